@@ -1,0 +1,1 @@
+"""Is this noise still noise? Arrays in, frozen results out."""

@@ -1,0 +1,87 @@
+"""What a user may choose about the analysis of one stream."""
+
+import math
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Literal, get_args
+
+Profile = Literal["raw", "conditioned", "sensor"]
+Ties = Literal["random", "first"]
+
+MIN_WINDOW = 100  # below this, even the simplest chaos looks like noise
+MAX_WINDOW = 1 << 22  # the longest window that the thresholds are calibrated for
+MAX_STEP = 1 << 40  # hop and decimate: far above real use, and safe from overflow
+FALSE_ALARM_RANGE = (1e-6, 0.1)
+
+
+class SettingError(ValueError):
+    """A caller's mistake in one setting: `key` names it and `problem` gives the remedy."""
+
+    def __init__(self, key: str, problem: str) -> None:
+        super().__init__(f"{key}: {problem}")
+        self.key = key
+        self.problem = problem
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """The stream keys of the configuration file that shape the analysis.
+
+    `window` and `hop` default by profile; `window_length` and `hop_length` are what applies.
+
+    >>> Settings(window=1000).hop_length
+    250
+    """
+
+    profile: Profile = "raw"
+    window: int | None = None
+    hop: int | None = None
+    decimate: int = 1
+    ties: Ties = "random"
+    false_alarm: float = 0.001
+    baseline_samples: int = 1 << 20
+    min_entropy: float | None = None
+    samples_per_false_alarm: float = 1e16
+
+    def __post_init__(self) -> None:
+        require_choice("profile", self.profile, get_args(Profile))
+        require_choice("ties", self.ties, get_args(Ties))
+        for key in ("window", "hop", "decimate", "baseline_samples"):
+            value = getattr(self, key)
+            if value is not None and not isinstance(value, Integral):
+                raise SettingError(key, f"{value!r} is not a whole number; give a sample count")
+        if self.window_length < MIN_WINDOW:
+            raise SettingError(
+                "window", f"{self.window} is too short to judge; use {MIN_WINDOW} or more"
+            )
+        _require_range("window", self.window_length, MIN_WINDOW, MAX_WINDOW)
+        _require_range("hop", self.hop_length, 1, MAX_STEP)
+        _require_range("decimate", self.decimate, 1, MAX_STEP)
+        _require_range("false_alarm", self.false_alarm, *FALSE_ALARM_RANGE)
+        _require_range("baseline_samples", self.baseline_samples, 1, math.inf)
+        _require_range("samples_per_false_alarm", self.samples_per_false_alarm, 1e6, 1e30)
+        if self.min_entropy is not None:
+            _require_range("min_entropy", self.min_entropy, 0.001, 64)
+
+    @property
+    def window_length(self) -> int:
+        if self.window is not None:
+            return int(self.window)
+        return 512 if self.profile == "sensor" else 16384
+
+    @property
+    def hop_length(self) -> int:
+        if self.hop is not None:
+            return int(self.hop)
+        return 16 if self.profile == "sensor" else self.window_length // 4
+
+
+def require_choice(key: str, value: object, choices: tuple[str, ...]) -> None:
+    if value not in choices:
+        raise SettingError(key, f"{value!r} is not known; use one of {', '.join(choices)}")
+
+
+def _require_range(key: str, value: float, low: float, high: float) -> None:
+    if not low <= value <= high:
+        remedy = f"{low} or more" if high == math.inf else f"a value from {low} to {high}"
+        raise SettingError(key, f"{value} is out of range; use {remedy}")

@@ -1,0 +1,1 @@
+"""The ordwatch service and command line."""

@@ -1,0 +1,40 @@
+"""The `ordwatch` command."""
+
+import os
+import sys
+
+import typer
+
+from ordwatchd.errors import UserError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"ordwatch {version('ordwatch')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _ordwatch(
+    version: bool = typer.Option(False, "--version", callback=_show_version, help="Print it."),
+) -> None:
+    """Tells you, live, whether your noise is still noise."""
+
+
+def main() -> None:
+    # Our matrices are small: BLAS threads would only spin. This must precede numpy's import.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        app(prog_name="ordwatch")
+    except UserError as error:
+        print(error, file=sys.stderr)
+        sys.exit(2)

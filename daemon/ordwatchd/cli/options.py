@@ -1,0 +1,44 @@
+"""The stream keys as command-line options, shared by the commands that take them."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from ordwatchd.errors import UserError
+
+if TYPE_CHECKING:
+    from ordwatch import Settings
+
+Format = Annotated[
+    str | None,
+    Option(
+        help="u8, i8; u16, i16, u32, i32, u64, i64, f32 or f64 with le or be (i16le); "
+        "bits, bits-lsb, hex, text or json."
+    ),
+]
+Profile = Annotated[str | None, Option(help="raw (the default), conditioned or sensor.")]
+Window = Annotated[int | None, Option(help="Samples in a window: 16384, or 512 for a sensor.")]
+Hop = Annotated[int | None, Option(help="Samples between windows: window/4, or 16 for a sensor.")]
+Decimate = Annotated[int | None, Option(help="Take every n-th sample for the ordinal analysis.")]
+Ties = Annotated[str | None, Option(help="Order equal values at random (the default) or first.")]
+FalseAlarm = Annotated[
+    float | None, Option(help="Share of flicker-noise windows over the Ω threshold: 0.001.")
+]
+BaselineSamples = Annotated[int | None, Option(help="Samples to learn a baseline from: 1048576.")]
+MinEntropy = Annotated[float | None, Option(help="The source's assessed bits a sample.")]
+SamplesPerFalseAlarm = Annotated[
+    float | None, Option(help="Healthy samples for each false alarm, over all checks: 1e16.")
+]
+
+
+def settings_from(options: dict[str, Any]) -> "Settings":
+    """Build `Settings` from the stream keys among a command's `context.params`."""
+    from dataclasses import fields
+
+    from ordwatch.settings import SettingError, Settings
+
+    keys = (field.name for field in fields(Settings))
+    try:
+        return Settings(**{key: options[key] for key in keys if options.get(key) is not None})
+    except SettingError as error:
+        raise UserError(f"--{error.key.replace('_', '-')}: {error.problem}") from None
