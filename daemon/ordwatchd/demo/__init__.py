@@ -1,0 +1,1 @@
+"""`ordwatch demo`: the real daemon on an embedded broker, fed by simulated sources."""
