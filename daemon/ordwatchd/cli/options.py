@@ -1,14 +1,22 @@
 """The stream keys as command-line options, shared by the commands that take them."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 from ordwatchd.errors import UserError
 
 if TYPE_CHECKING:
     from ordwatch import Settings
 
+File = Annotated[str, Argument(metavar="FILE", help="The capture, or - for standard input.")]
+Column = Annotated[
+    str | None,
+    Option(help="The signal's name, or its position counted from 1; in JSON, its field."),
+]
+AsJson = Annotated[bool, Option("--json", help="Print JSON Lines instead of a report.")]
+Plot = Annotated[Path | None, Option(metavar="PNG", help="Also draw the results in this file.")]
 Format = Annotated[
     str | None,
     Option(

@@ -1,0 +1,115 @@
+"""Tell a table's signal from its time and index columns."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from ordwatch.arrays import Floats
+from ordwatchd.capture.file import CaptureFile, printable, quoted
+
+_AXIS_NAME = re.compile(
+    r"\W*(.*time.*|t|ts|x|x-axis|n|i|no|id|idx|index|seq|sequence|sample|sec|seconds?|s|ms"
+    r"|millis|epoch|date|unnamed: 0)([\W_].*)?",
+    re.IGNORECASE,
+)
+_LISTED = 16  # channels named in a message
+
+
+@dataclass(frozen=True)
+class Column:
+    """`position` counts from 0. `names` has the heading first. `values` are the first few."""
+
+    position: int
+    names: tuple[str, ...]
+    values: Floats
+
+    @property
+    def label(self) -> str:
+        place = f"column {self.position + 1}"
+        return f"{quoted(self.names[0])} ({place})" if self.names else place
+
+    @property
+    def steps(self) -> Floats:
+        with np.errstate(over="ignore"):
+            return np.diff(self.values[np.isfinite(self.values)])
+
+    @property
+    def named_as_axis(self) -> bool:
+        """A name alone does not do: T may be a temperature, and `time` the jitter measured."""
+        named = bool(self.names and _AXIS_NAME.fullmatch(self.names[0]))
+        return named and self.runs_one_way(least=1)
+
+    @property
+    def evenly_stepped(self) -> bool:
+        steps = self.steps
+        if len(steps) < 3 or not np.isfinite(steps).all():
+            return False
+        usual = np.sort(steps)[len(steps) // 2]
+        return bool(usual != 0 and np.mean(np.abs(steps / usual - 1) < 0.01) > 0.9)
+
+    def runs_one_way(self, least: int) -> bool:
+        """A clock may jitter, repeat, and restart with each segment."""
+        against, along = sorted((int(np.sum(self.steps < 0)), int(np.sum(self.steps > 0))))
+        return along >= max(least, 20 * against)
+
+
+def choose(
+    file: CaptureFile, columns: list[Column], wanted: str | None, dated: bool = False
+) -> Column:
+    """Return the column that `wanted` names or numbers, or else the only channel.
+
+    `dated` says that a column of dates or clock times, not among `columns`, is the axis.
+    """
+    filled = [column for column in columns if np.isfinite(column.values).any()] or columns
+    alone = len(columns) == 1
+    axes = [c for c in filled if c.named_as_axis or (c.evenly_stepped and not alone)]
+    # Unnamed and uneven, a leading column that only rises is most likely a logger's clock.
+    clock = not (alone or dated) and filled[0].runs_one_way(least=10)
+    skipped = {column.position for column in axes + filled[:clock]}
+    channels = [column for column in filled if column.position not in skipped]
+    if wanted is None:
+        if len(channels) == 1:
+            return channels[0]
+        if channels:
+            raise file.error(
+                f"has {len(channels)} channels: {_list(channels)}; choose one with --column"
+            )
+        raise file.error(
+            f"holds only what looks like a time or an index: {_list(filled)}; "
+            "if one is the signal, give it with --column"
+        )
+    column = _find(file, columns, wanted)
+    if column is None:
+        raise file.error(
+            f"has no column {quoted(wanted)} of numbers; choose from {_list(channels or filled)}"
+        )
+    if channels and any(column is axis for axis in axes):
+        raise file.error(
+            f"{column.label} is a time or an index, not a signal; choose from {_list(channels)}"
+        )
+    return column
+
+
+def _find(file: CaptureFile, columns: list[Column], wanted: str) -> Column | None:
+    """A name beats a position, as one maker's channels are named 1 and 2."""
+    exact = [column for column in columns if wanted in column.names]
+    named = exact or [c for c in columns if _folded(wanted) in map(_folded, c.names)]
+    if len(named) > 1:
+        raise file.error(f"{quoted(wanted)} could be {_list(named)}; give --column its position")
+    placed = [column for column in columns if str(column.position + 1) == wanted.strip()]
+    return next(iter(named + placed), None)
+
+
+def _folded(name: str) -> str:
+    """Drop case, spacing and a unit in brackets.
+
+    >>> _folded(" Channel A (mV)")
+    'channela'
+    """
+    return re.sub(r"[\s_]|(?<=.)[(\[][^(\[]*$", "", name).casefold()
+
+
+def _list(columns: list[Column]) -> str:
+    more = ", …" if len(columns) > _LISTED else ""
+    return printable(", ".join(column.label for column in columns[:_LISTED]) + more)

@@ -1,0 +1,136 @@
+"""Stream one column of a text table."""
+
+import math
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from ordwatch.arrays import Floats
+from ordwatchd.capture.dialect import MISSING, NUMBER, Dialect
+from ordwatchd.capture.file import CaptureFile, Decoded, cut_after, quoted
+from ordwatchd.capture.layout import Layout, find_layout, is_comment
+
+MAX_LINE = 1 << 20  # characters: thousands of columns
+_LONG_ROW = 100  # a lone row of this many numbers is a series, not a table
+
+
+def read_table(file: CaptureFile, wanted: str | None) -> Decoded:
+    head, whole = file.head_text()
+    notes: dict[str, int] = {}
+    pieces = file.text()
+    if separator := _row_separator(head):
+        head = head.strip().replace(separator, "\n")
+        pieces = _row_as_column(file, pieces, separator)
+    lines = head.split("\n")
+    if not whole and len(lines) == 1:
+        raise file.error("is too long for a row of a table; give --format if it is not one", 1)
+    layout = find_layout(file, lines if whole else lines[:-1], wanted)
+    blocks = _blocks(file, pieces, layout, {} if separator else notes)
+    return Decoded(np.dtype(np.float64), blocks, None, layout.channel, notes)
+
+
+def _row_separator(head: str) -> str | None:
+    row = head.strip()
+    if "\n" not in row:
+        for separator in "\t;, ":
+            cells = row.replace('"', "").split(separator, _LONG_ROW * 20)[:-1]
+            if sum(bool(NUMBER.fullmatch(cell.strip())) for cell in cells) >= _LONG_ROW - 1:
+                return separator
+    return None
+
+
+def _row_as_column(file: CaptureFile, pieces: Iterator[str], separator: str) -> Iterator[str]:
+    ended = False
+    for piece in cut_after(pieces, separator, MAX_LINE):
+        if "\n" in piece.strip() or (ended and piece.strip()):
+            raise file.error("has its series in rows; save them as columns")
+        ended = ended or "\n" in piece[len(piece.rstrip()) :]
+        if separator != " ":  # an empty cell must not become an empty row, which is skipped
+            piece = re.sub(f"(?<![^{separator}]) *(?={separator})", "nan", piece)
+        yield piece.replace(separator, "\n")
+
+
+def _blocks(
+    file: CaptureFile, pieces: Iterator[str], layout: Layout, notes: dict[str, int]
+) -> Iterator[Floats]:
+    before = 0  # lines
+    empty = 0  # rows skipped since the last sample: those after the data are not worth a note
+    for text in cut_after(pieces, "\n", MAX_LINE):
+        if len(text) > MAX_LINE:
+            raise file.error(f"is longer than {MAX_LINE:,} characters", before + 1)
+        if before < layout.start:
+            *header, text = text.split("\n", layout.start - before)
+            before += len(header)
+        if not text:
+            continue
+        values, lines = _parse_regular(text, layout)
+        if values is None:
+            values = np.fromiter(_parse_rows(file, text, before, layout), np.float64)
+        before += lines
+        trailing = text[len(text.rstrip(" \t\n,;")) :].count("\n") - bool(len(values))
+        if len(values) and (skipped := empty + lines - len(values) - max(trailing, 0)) > 0:
+            notes["rows without data skipped"] = notes.get("rows without data skipped", 0) + skipped
+        empty = max(trailing, 0) + (0 if len(values) else empty)
+        yield values
+
+
+def _parse_regular(text: str, layout: Layout) -> tuple[Floats | None, int]:
+    """Return the values, unless a row needs a closer look, and the number of lines."""
+    lines = layout.dialect.with_points(text).removesuffix("\n").split("\n")
+    if text.isspace() or "#" in text or "%" in text or "/" in text[:2] or "\n/" in text:
+        return None, len(lines)
+    # With a field for every cell numpy checks each row's width, and converts only the signal.
+    fields = [(str(i), "f8" if i == layout.position else "U1") for i in range(layout.width)]
+    try:
+        rows = np.loadtxt(
+            lines, fields, comments=None, delimiter=layout.dialect.delimiter, quotechar='"', ndmin=1
+        )
+    except ValueError:
+        return None, len(lines)
+    if layout.axis is not None and (rows[str(layout.axis)].view(np.uint32) > ord("9")).any():
+        return None, len(lines)
+    if '"' in text and len(rows) < len(lines):  # an unclosed quote swallows rows
+        return None, len(lines)
+    return np.ascontiguousarray(rows[str(layout.position)]), len(lines)
+
+
+def _parse_rows(file: CaptureFile, text: str, before: int, layout: Layout) -> Iterator[float]:
+    """Handle what numpy will not: gaps, comments, uneven rows, and naming the line at fault."""
+    dialect = layout.dialect
+    lines = text.split("\n")
+    for number, line in enumerate(lines, before + 1):
+        cells = dialect.cells(line)
+        if not any(cells):
+            if layout.width == 1 and '"' in line:  # how csv writers mark a lone empty cell
+                yield math.nan
+        elif not is_comment(line):
+            unfinished = number == before + len(lines)
+            if problem := _misshapen(cells, layout, unfinished):
+                raise file.error(problem, number)
+            cell = cells[layout.position] if layout.position < len(cells) else ""
+            if (value := dialect.value(cell)) is None:
+                raise file.error(_not_a_number(cell, dialect), number)
+            yield value
+
+
+def _misshapen(cells: list[str], layout: Layout, unfinished: bool) -> str | None:
+    """Writers may drop a row's last empty cells; between blanks, that shifts the columns."""
+    beside = cells[layout.width :]
+    short = len(cells) < layout.filled and (unfinished or layout.dialect.delimiter is None)
+    if short or (beside and NUMBER.fullmatch(beside[0])):
+        cause = "the file is truncated or damaged" if short else "a number may hold the separator"
+        count = f"{len(cells)} cell{'s' * (len(cells) != 1)}"
+        return f"has {count} where other rows have {layout.filled}; {cause}"
+    if layout.axis is not None and layout.axis < len(cells):
+        label = cells[layout.axis]
+        if label[:1].isalpha() and not MISSING.fullmatch(label):
+            return f"{quoted(label)} is not a number; remove totals, notes and repeated headings"
+    return None
+
+
+def _not_a_number(cell: str, dialect: Dialect) -> str:
+    if re.fullmatch(r"[+-]?\d[\d.,' \xa0\u202f]*\d", cell):
+        mark = "comma" if dialect.decimal == "," else "point"
+        return f"{quoted(cell)} is not a number with a decimal {mark} and no thousands separators"
+    return f"{quoted(cell)} is not a number; correct it, or write NaN for a gap"
