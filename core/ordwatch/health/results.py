@@ -1,0 +1,36 @@
+"""What the health checks tell their caller."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Alarm:
+    """`check` fired at the input sample `sample`, counted from 0; `message` says what changed."""
+
+    check: str
+    sample: int
+    message: str
+
+
+@dataclass(frozen=True)
+class HealthReport:
+    """A stream's health at one moment. The defaults are its state before any sample."""
+
+    status: Literal["ok", "alarm", "unjudged"] = "unjudged"
+    """`alarm` while any alarm is active; `ok` only once enough samples have passed the checks."""
+    learning: bool = False
+    active: Mapping[str, Alarm] = field(default_factory=dict)
+    alarms_total: Mapping[str, int] = field(default_factory=dict)
+    """Has a key for every check that is on."""
+    off: Mapping[str, str] = field(default_factory=dict)
+    """Why each check is off. `baseline` stands for all the checks that need one."""
+    samples_judged: int = 0
+    spectrum_share: float | None = None
+    """The share of recent samples that the spectrum, autocorrelation and forecast checks saw."""
+    mean: float | None = None
+    min_entropy_mcv: float | None = None
+    """SP 800-90B's most-common-value estimate, in bits a sample: an upper bound."""
+    min_entropy_markov: float | None = None
+    """SP 800-90B's Markov estimate, for bits only: an upper bound."""
