@@ -1,0 +1,7 @@
+"""The daemon's configuration: `load` a file, or build a `Config` in code."""
+
+from ordwatchd.config.broker import Broker
+from ordwatchd.config.loader import load
+from ordwatchd.config.model import Config, Limits, StreamConfig
+
+__all__ = ["Broker", "Config", "Limits", "StreamConfig", "load"]

@@ -1,0 +1,78 @@
+"""MQTT topic filters (MQTT 3.1.1, section 4.7), and the topics that ordwatch itself writes."""
+
+from collections.abc import Iterable
+from itertools import zip_longest
+
+MAX_TOPIC_LENGTH = 1024  # a topic becomes a label on some sixty series
+OWN_OUTPUT = ("ordwatch/forecast/", "ordwatch/alarm/", "ordwatch/status/")
+
+
+def output_topic(kind: str, label: str) -> str:
+    """Return where to publish about a stream. A published topic may hold no wildcard.
+
+    >>> output_topic("alarm", "rng/+/raw")
+    'ordwatch/alarm/rng/%2B/raw'
+    """
+    return f"ordwatch/{kind}/{label}".replace("+", "%2B").replace("#", "%23")
+
+
+def has_wildcard(filter: str) -> bool:
+    return "+" in filter or "#" in filter
+
+
+def filter_problem(filter: str) -> str | None:
+    """Return why `filter` cannot be watched and what to do, or None."""
+    levels = filter.split("/")
+    if not 0 < len(filter) <= MAX_TOPIC_LENGTH or not filter.isprintable():
+        return f"give a topic filter of 1 to {MAX_TOPIC_LENGTH} printable characters"
+    if levels[0] in ("$share", "$queue"):
+        return (
+            "a shared subscription deals one topic's messages out in turn, which ruins serial "
+            "statistics; give each replica its own topic filters instead"
+        )
+    if "#" in levels[:-1] or any(has_wildcard(level) and len(level) > 1 for level in levels):
+        return f"{filter!r} is not a filter; + must fill a level, and # the last level"
+    if filter.startswith(OWN_OUTPUT):
+        return f"{filter!r} is ordwatch's own output; watch the source's topic instead"
+    return None
+
+
+def overlap(first: str, second: str) -> bool:
+    """Return whether some topic matches both filters. A topic is a filter that matches itself.
+
+    >>> overlap("rng/+/raw", "rng/a/#"), overlap("rng/#", "rng"), overlap("#", "$SYS/uptime")
+    (True, True, False)
+    """
+    if first.startswith("$") != second.startswith("$"):
+        return False
+    for one, other in zip_longest(first.split("/"), second.split("/")):
+        if "#" in (one, other):
+            return True
+        if one is None or other is None or (one != other and "+" not in (one, other)):
+            return False
+    return True
+
+
+def _cover(first: str, second: str) -> str:
+    """Return the narrowest filter that matches all that two overlapping filters do."""
+    levels = []
+    for one, other in zip_longest(first.split("/"), second.split("/")):
+        if "#" in (one, other):
+            return "/".join([*levels, "#"])
+        levels.append(one if one == other else "+")
+    return "/".join(levels)
+
+
+def subscriptions(wanted: Iterable[tuple[str, int]]) -> dict[str, int]:
+    """Merge (filter, QoS) pairs until none overlap: a broker may send one copy for each match.
+
+    >>> subscriptions([("a/+/x", 0), ("a/b/+", 1), ("c", 0)])
+    {'c': 0, 'a/+/+': 1}
+    """
+    merged: dict[str, int] = {}
+    for filter, qos in sorted(wanted, key=lambda pair: has_wildcard(pair[0])):
+        while has_wildcard(filter) and (met := [old for old in merged if overlap(old, filter)]):
+            for old in met:
+                filter, qos = _cover(filter, old), max(qos, merged.pop(old))
+        merged[filter] = max(qos, merged.get(filter, 0))
+    return merged
