@@ -18,6 +18,7 @@ class Source:
 
     make: Callable[..., Samples]
     description: str
+    usual_length: int = 1 << 20
 
     @property
     def defaults(self) -> dict[str, float]:
@@ -25,6 +26,8 @@ class Source:
         parameters = inspect.signature(self.make).parameters.values()
         return {p.name: p.default for p in parameters if p.default is not p.empty}
 
+
+_MAXIMA = 1 << 14  # each takes hundreds of integration steps
 
 SOURCES = {
     "adc": Source(noise.adc, "Gaussian noise on an 8-bit ADC"),
@@ -40,10 +43,10 @@ SOURCES = {
     "logistic": Source(maps.logistic, "the map r x (1 - x)"),
     "beta-x": Source(maps.beta_x, "the map beta x mod 1"),
     "schuster": Source(maps.schuster, "the map x + x^z mod 1"),
-    "lorenz": Source(flows.lorenz, "maxima of the Lorenz system (16, 45.92, 4)"),
-    "rossler": Source(flows.rossler, "maxima of the Rössler system"),
-    "three-wave": Source(flows.three_wave, "maxima of three coupled waves' amplitudes"),
-    "hindmarsh-rose": Source(flows.hindmarsh_rose, "maxima of the Hindmarsh–Rose neuron"),
+    "lorenz": Source(flows.lorenz, "maxima of the Lorenz system (16, 45.92, 4)", _MAXIMA),
+    "rossler": Source(flows.rossler, "maxima of the Rössler system", _MAXIMA),
+    "three-wave": Source(flows.three_wave, "maxima of three coupled waves' amplitudes", _MAXIMA),
+    "hindmarsh-rose": Source(flows.hindmarsh_rose, "maxima of the Hindmarsh–Rose neuron", _MAXIMA),
     "lorenz-flow": Source(flows.lorenz_flow, "x of the Lorenz system (10, 28, 8/3) every dt"),
 }
 
@@ -59,7 +62,6 @@ _RANGES = {
     "z": (0.01, 10),
     "gamma": (-30, -5),
     "dt": (1e-6, 10),
-    "spread": (0, 10),
 }
 
 

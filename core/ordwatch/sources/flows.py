@@ -41,11 +41,10 @@ def hindmarsh_rose(n: int, rng: Generator, variable: float = 1) -> Floats:
     return _maxima_of(_HINDMARSH_ROSE, (5.0, 3.25, 0.006), 0.05, rng.normal(1, 0.1, 3), variable, n)
 
 
-def lorenz_flow(n: int, rng: Generator, dt: float = 0.01, spread: float = 0.0) -> Floats:
-    """Sample x from the forecasting paper's start, moved at random by about `spread`."""
-    x, y, z = (complex(value) for value in rng.normal(0, spread, 3) + _FLOW_START)
+def lorenz_flow(n: int, rng: Generator, dt: float = 0.01) -> Floats:
+    """Sample x from the forecasting paper's starting point, whatever the seed."""
     steps = math.ceil(dt / _FLOW_STEP)
-    return _sample(_LORENZ, (10.0, 28.0, 8 / 3), dt / steps, (x, y, z), steps, n)
+    return _sample(_LORENZ, (10.0, 28.0, 8 / 3), dt / steps, _FLOW_START, steps, n)
 
 
 def _maxima_of(

@@ -9,8 +9,11 @@ from itertools import pairwise
 from ordwatchd.capture.file import CaptureFile, quoted
 
 NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
-STAMP = re.compile(r"\[?\d{1,4}([-/. ]\w{1,9}[-/. ]\d{1,4}|/\d\d?|:\d\d)([\sT:.,Z\]].*)?")
-MISSING = re.compile(r"|[+-]?(nan|inf|infinity)|#?n/?a|null|none", re.IGNORECASE)
+_DATE = r"\d{1,4}[-/. ]\w{1,9}[-/. ]\d{1,4}|\d\d?/\d\d?|\d{4}-\d\d|[A-Za-z]{3,9} \d\d?(,? \d{4})?"
+_CLOCK = r"\d+:\d\d(:\d\d)?([.,:]\d+)?( ?[A-Za-z]{1,4})?( ?[+-]\d\d:?(\d\d)?)?"
+STAMP = re.compile(rf"\[?(({_DATE})([ T_,]+{_CLOCK})?|{_CLOCK})\]?")
+# With the errors that a spreadsheet writes where it has no value: #N/A, #DIV/0!, #NAME?
+MISSING = re.compile(r"|[+-]?(nan|inf|infinity)|#?n/?a|null|none|#[a-z/0]+[!?]", re.IGNORECASE)
 
 _WORD = re.compile(r'"[^"]*"|\S+')
 _ONE_COLUMN = ";"  # a delimiter that leaves a lone number, or a heading with spaces, whole
@@ -79,6 +82,8 @@ def _delimiter(sample: list[str]) -> str | None:
         return sum(not (STAMP.fullmatch(cell) or MISSING.fullmatch(cell)) for cell in others)
 
     present = [mark for mark in "\t;|," if sum(mark in line for line in sample) > len(sample) / 2]
+    if present[1:] and present[0] == ";" and unexplained(";") < math.inf:
+        return ";"  # any commas are then in fractions or labels
     return min([*present, None], key=unexplained)
 
 

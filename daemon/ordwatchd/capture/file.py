@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -21,14 +21,21 @@ TEXT_BYTES = 1 << 16  # text is parsed in pieces that stay in the processor's ca
 
 
 @dataclass
+class Skipped:
+    """Empty rows and comments between the samples of a table, counted as it is read."""
+
+    rows: int = 0
+
+
+@dataclass
 class Decoded:
-    """What a reader makes of a file. `notes` may grow until `blocks` is exhausted."""
+    """What a reader makes of a file. `channel` says which of several signals it took."""
 
     dtype: np.dtype[Any]
     blocks: Iterator[Samples]
     length: int | None = None
     channel: str | None = None
-    notes: dict[str, int] = field(default_factory=dict)
+    skipped: Skipped = field(default_factory=Skipped)
 
 
 class CaptureFile:
@@ -48,6 +55,12 @@ class CaptureFile:
         self.size = status.st_size - self._origin if regular else None
         self.position = 0
         self._ahead = b""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
 
     def error(self, problem: str, line: int | None = None) -> UserError:
         return UserError(f"{self.name}: {f'line {line}: ' if line else ''}{problem}")

@@ -20,7 +20,7 @@ Row = list[str]
 
 @dataclass(frozen=True)
 class Layout:
-    """`start` lines precede the data. Rows have `width` cells, the last `filled` in use."""
+    """`start` lines precede the data. Rows have `width` cells, the first `filled` in use."""
 
     dialect: Dialect
     start: int
@@ -47,6 +47,8 @@ def find_layout(file: CaptureFile, lines: list[str], wanted: str | None) -> Layo
     width = Counter(map(len, sampled)).most_common(1)[0][0]
     numeric, stamped = _column_kinds(sampled, width)
     if not numeric:
+        if not any(NUMBER.match(line.lstrip(' \t"')) for line in content):
+            raise file.error("has no rows of numbers; give --format if it is not a table")
         raise file.error(
             f"{quoted(sample[0])} has no plain number; remove units and thousands separators, "
             "or give --format if this is not a table",
@@ -139,8 +141,10 @@ def _headings(above: list[Row], numeric: list[int], stamped: list[int]) -> list[
     covers = [all(_cell(row, position) for position in others or [first]) for row in full]
     if not full or not covers[-1]:
         return full[:1] if covers == [True, False] else []
-    telling = [_cell(full[-1], first)] if _cell(full[-1], first) else full[-1][first + 1 :]
-    units = all(_UNIT.fullmatch(cell) for cell in telling if cell)
+    # A lone V beside `time` is a name; beside `s`, beside nothing or repeated, it is a unit.
+    axis, *cells = (_cell(full[-1], position) for position in [first, *others])
+    repeated = len(set(cells)) < len(cells)
+    units = repeated or all(_UNIT.fullmatch(cell) for cell in ([axis] if axis else cells))
     return full if units and all(covers) else full[-1:]
 
 

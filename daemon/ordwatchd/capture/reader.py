@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Self
 
@@ -25,7 +26,7 @@ _CONTAINERS = {
     **dict.fromkeys(("npz", "mat", "h5"), "holds named arrays; save one with numpy.save"),
     **dict.fromkeys(("wav", "flac"), "is audio; convert it to raw samples and give --format"),
 }
-_CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
+_NOT_TEXT = re.compile(r"[\x00-\x08\x0e-\x19\ufffd]")
 
 
 class Capture:
@@ -37,7 +38,7 @@ class Capture:
         self.dtype = decoded.dtype
         self.length = decoded.length
         self.channel = decoded.channel
-        self.notes = decoded.notes
+        self.skipped = decoded.skipped
         self._blocks = decoded.blocks
 
     def __enter__(self) -> Self:
@@ -56,6 +57,30 @@ class Capture:
         if empty:
             raise self.file.error("holds no samples")
 
+    def look_ahead(self, count: int) -> Samples:
+        """Return the next `count` samples, or all that are left, and keep them for `blocks`."""
+        ahead, total = [np.empty(0, self.dtype)], 0
+        while total < count and (block := next(self._blocks, None)) is not None:
+            ahead.append(block)
+            total += len(block)
+        samples = np.concatenate(ahead)
+        self._blocks = chain(iter([samples]), self._blocks)
+        return samples[:count]
+
+    def batches(self, size: int) -> Iterator[Samples]:
+        """Like `blocks`, but each holds `size` samples, save the last."""
+        pending, total = [], 0
+        for block in self.blocks():
+            pending.append(block)
+            total += len(block)
+            if total >= size:
+                joined = np.concatenate(pending) if len(pending) > 1 else block
+                whole, total = total - total % size, total % size
+                yield from (joined[start : start + size] for start in range(0, whole, size))
+                pending = [joined[whole:]] if total else []
+        if pending:
+            yield np.concatenate(pending)
+
     def read_all(self) -> Samples:
         return np.concatenate(list(self.blocks()))
 
@@ -65,15 +90,20 @@ def open_capture(path: str | Path, format: str | None = None, column: str | None
     format = checked_format(format)
     file = CaptureFile(path)
     try:
-        if not file.peek(1):
-            raise file.error("is empty")
-        if file.peek(len(binary.NPY_MAGIC)) == binary.NPY_MAGIC:
-            format = "npy"
-        format = format or _recognise(file, path)
-        return Capture(file, format, _decode(file, format, column))
+        return recognise(file, format, column)
     except UserError:
         file.close()
         raise
+
+
+def recognise(file: CaptureFile, format: str | None, column: str | None) -> Capture:
+    """Start reading an open file. A .npy file says what it is, whatever `format` says."""
+    if not file.peek(1):
+        raise file.error("is empty")
+    if file.peek(len(binary.NPY_MAGIC)) == binary.NPY_MAGIC:
+        format = "npy"
+    format = format or _format_of(file)
+    return Capture(file, format, _decode(file, format, column))
 
 
 def checked_format(format: str | None) -> str | None:
@@ -91,14 +121,14 @@ def _suffix(path: str | Path) -> str:
     return Path(path).suffix.lower().removeprefix(".")
 
 
-def _recognise(file: CaptureFile, path: str | Path) -> str:
-    if _suffix(path) in _CONTAINERS:
-        raise file.error(_CONTAINERS[_suffix(path)])
-    named = format_of_name(path)
+def _format_of(file: CaptureFile) -> str:
+    if _suffix(file.name) in _CONTAINERS:
+        raise file.error(_CONTAINERS[_suffix(file.name)])
+    named = format_of_name(file.name)
     if named not in (None, "text"):
         return str(named)
     head, _ = file.head_text()
-    if named is None and (_CONTROL.search(head) or head.count("\ufffd") > len(head) / 10):
+    if named is None and _is_binary(head):
         raise file.error(
             "is binary, which does not say what its samples are; "
             "give --format, such as u8, i16le, f32le or bits"
@@ -108,13 +138,18 @@ def _recognise(file: CaptureFile, path: str | Path) -> str:
     return "json" if records.looks_like_json(head) else "text"
 
 
+def _is_binary(head: str) -> bool:
+    """A few odd characters may be a heading in another encoding."""
+    return len(_NOT_TEXT.findall(head[:4096])) > len(head[:4096]) / 10
+
+
 def _decode(file: CaptureFile, format: str, column: str | None) -> Decoded:
     if format == "npy":
         return binary.read_npy(file, column)
     if format == "json":
         return records.read_json(file, column)
     if format == "text" and not digits.looks_like_bits(file.head_text()[0]):
-        if _CONTROL.search(file.head_text()[0]):
+        if _is_binary(file.head_text()[0]):
             raise file.error("is binary, not text; give its --format, such as u8 or i16le")
         return table.read_table(file, column)
     if column not in (None, "1"):

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from ordwatch.arrays import Floats
-from ordwatchd.capture.dialect import MISSING, NUMBER, Dialect
-from ordwatchd.capture.file import CaptureFile, Decoded, cut_after, quoted
+from ordwatchd.capture.dialect import MISSING, NUMBER, STAMP, Dialect
+from ordwatchd.capture.file import CaptureFile, Decoded, Skipped, cut_after, quoted
 from ordwatchd.capture.layout import Layout, find_layout, is_comment
 
 MAX_LINE = 1 << 20  # characters: thousands of columns
@@ -17,8 +17,9 @@ _LONG_ROW = 100  # a lone row of this many numbers is a series, not a table
 
 def read_table(file: CaptureFile, wanted: str | None) -> Decoded:
     head, whole = file.head_text()
-    notes: dict[str, int] = {}
-    pieces = file.text()
+    head = head.replace("−", "-")
+    pieces: Iterator[str] = (piece.replace("−", "-") for piece in file.text())
+    skipped = Skipped()
     if separator := _row_separator(head):
         head = head.strip().replace(separator, "\n")
         pieces = _row_as_column(file, pieces, separator)
@@ -26,8 +27,8 @@ def read_table(file: CaptureFile, wanted: str | None) -> Decoded:
     if not whole and len(lines) == 1:
         raise file.error("is too long for a row of a table; give --format if it is not one", 1)
     layout = find_layout(file, lines if whole else lines[:-1], wanted)
-    blocks = _blocks(file, pieces, layout, {} if separator else notes)
-    return Decoded(np.dtype(np.float64), blocks, None, layout.channel, notes)
+    blocks = _blocks(file, pieces, layout, Skipped() if separator else skipped)
+    return Decoded(np.dtype(np.float64), blocks, None, layout.channel, skipped)
 
 
 def _row_separator(head: str) -> str | None:
@@ -52,10 +53,9 @@ def _row_as_column(file: CaptureFile, pieces: Iterator[str], separator: str) -> 
 
 
 def _blocks(
-    file: CaptureFile, pieces: Iterator[str], layout: Layout, notes: dict[str, int]
+    file: CaptureFile, pieces: Iterator[str], layout: Layout, skipped: Skipped
 ) -> Iterator[Floats]:
-    before = 0  # lines
-    empty = 0  # rows skipped since the last sample: those after the data are not worth a note
+    before = samples = 0  # lines, and the values in them
     for text in cut_after(pieces, "\n", MAX_LINE):
         if len(text) > MAX_LINE:
             raise file.error(f"is longer than {MAX_LINE:,} characters", before + 1)
@@ -67,18 +67,17 @@ def _blocks(
         values, lines = _parse_regular(text, layout)
         if values is None:
             values = np.fromiter(_parse_rows(file, text, before, layout), np.float64)
-        before += lines
-        trailing = text[len(text.rstrip(" \t\n,;")) :].count("\n") - bool(len(values))
-        if len(values) and (skipped := empty + lines - len(values) - max(trailing, 0)) > 0:
-            notes["rows without data skipped"] = notes.get("rows without data skipped", 0) + skipped
-        empty = max(trailing, 0) + (0 if len(values) else empty)
+        before, samples = before + lines, samples + len(values)
+        if len(values):  # empty rows after the last sample are not worth a mention
+            trailing = text[len(text.rstrip(" \t\n,;")) : -1].count("\n")
+            skipped.rows = max(before - trailing - layout.start - samples, 0)
         yield values
 
 
 def _parse_regular(text: str, layout: Layout) -> tuple[Floats | None, int]:
     """Return the values, unless a row needs a closer look, and the number of lines."""
     lines = layout.dialect.with_points(text).removesuffix("\n").split("\n")
-    if text.isspace() or "#" in text or "%" in text or "/" in text[:2] or "\n/" in text:
+    if text.isspace() or "#" in text or "%" in text or ("/" in text and "//" in text):
         return None, len(lines)
     # With a field for every cell numpy checks each row's width, and converts only the signal.
     fields = [(str(i), "f8" if i == layout.position else "U1") for i in range(layout.width)]
@@ -124,8 +123,8 @@ def _misshapen(cells: list[str], layout: Layout, unfinished: bool) -> str | None
         return f"has {count} where other rows have {layout.filled}; {cause}"
     if layout.axis is not None and layout.axis < len(cells):
         label = cells[layout.axis]
-        if label[:1].isalpha() and not MISSING.fullmatch(label):
-            return f"{quoted(label)} is not a number; remove totals, notes and repeated headings"
+        if not any(kind.fullmatch(label) for kind in (NUMBER, STAMP, MISSING)):
+            return f"{quoted(label)} is not a time or a number; remove totals, notes and repeated headings"
     return None
 
 

@@ -5,6 +5,8 @@ import sys
 
 import typer
 
+from ordwatchd.cli.analyze import analyze
+from ordwatchd.cli.simulate import SimulateCommand, simulate
 from ordwatchd.errors import UserError
 
 app = typer.Typer(
@@ -13,6 +15,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+app.command()(analyze)
+app.command(cls=SimulateCommand)(simulate)
 
 
 def _show_version(wanted: bool) -> None:

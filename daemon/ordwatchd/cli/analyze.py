@@ -1,0 +1,58 @@
+"""`ordwatch analyze`: the monitor over a capture."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Context, Exit, Option
+
+from ordwatchd.cli import options
+
+
+def analyze(
+    context: Context,
+    file: options.File,
+    format: options.Format = None,
+    column: options.Column = None,
+    as_json: options.AsJson = False,
+    plot: options.Plot = None,
+    baseline: Annotated[
+        Path | None,
+        Option(help="A healthy capture or a saved baseline; by default, the start of FILE."),
+    ] = None,
+    profile: options.Profile = None,
+    window: options.Window = None,
+    hop: options.Hop = None,
+    decimate: options.Decimate = None,
+    ties: options.Ties = None,
+    false_alarm: options.FalseAlarm = None,
+    baseline_samples: options.BaselineSamples = None,
+    min_entropy: options.MinEntropy = None,
+    samples_per_false_alarm: options.SamplesPerFalseAlarm = None,
+) -> None:
+    """Say whether a capture is noise, and whether it stays the same.
+
+    The format follows from .npy, .csv, .txt, .json and the like; raw binary needs --format.
+    Exits with 1 if an alarm was raised, and with 2 for bad usage or input.
+    """
+    from ordwatchd.capture import open_capture, report
+    from ordwatchd.capture.analysis import analyse
+    from ordwatchd.capture.baselines import baseline_for
+    from ordwatchd.capture.figures import require_plotting
+    from ordwatchd.capture.output import progress_bar, standard_output
+    from ordwatchd.capture.plot import plot_analysis
+
+    settings = options.settings_from(context.params)
+    if plot:
+        require_plotting(plot)
+    with standard_output(), open_capture(file, format, column) as capture:
+        healthy = baseline_for(capture, baseline, settings, column) if baseline else None
+        # Lines of JSON on the same terminal are progress enough, and would tear the bar.
+        with progress_bar(capture.file, not (as_json and sys.stdout.isatty())) as advance:
+            listeners = [advance, report.print_events] if as_json else [advance]
+            analysis = analyse(capture, settings, healthy, listeners)
+        (report.print_summary if as_json else report.print_report)(analysis)
+        if plot:
+            plot_analysis(analysis, plot)
+    if analysis.health == "alarm":
+        raise Exit(1)
