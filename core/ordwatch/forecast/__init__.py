@@ -1,0 +1,14 @@
+"""One-step forecasts: a global polynomial fit, its finite-difference correction, and better."""
+
+from ordwatch.forecast.forecaster import DEFAULT_STRIDE, Forecaster, warm_up
+from ordwatch.forecast.results import MODELS, Forecast, ForecastReport, Forecasts
+
+__all__ = [
+    "DEFAULT_STRIDE",
+    "MODELS",
+    "Forecast",
+    "ForecastReport",
+    "Forecaster",
+    "Forecasts",
+    "warm_up",
+]

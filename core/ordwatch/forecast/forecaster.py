@@ -1,0 +1,174 @@
+"""One stream's forecaster: it keeps count of samples, gaps and skipped blocks."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ordwatch.arrays import Floats, Ints, Samples, as_samples
+from ordwatch.forecast.global_fit import Embedding
+from ordwatch.forecast.learner import FIRST_FIT, Learner
+from ordwatch.forecast.results import ACTUAL, LAST, ROWS, Forecast, ForecastReport, Forecasts
+
+BLOCK = 256
+"""A stride picks whole blocks of this many samples."""
+DEFAULT_STRIDE = 8192
+"""One block in two million samples: cheap enough for the fastest stream."""
+
+_GAP = np.array([np.nan])
+_NOTHING = Forecasts(np.zeros(0, np.int64), np.zeros((ROWS, 0)))
+
+
+class Forecaster:
+    """Forecasts each sample from those before it, and learns as it goes.
+
+    `dimension`, `lag` and `degree` shape the paper's map; the data choose the first two unless they
+    are given. No result depends on how the samples were cut into calls.
+
+    >>> forecaster = Forecaster()
+    >>> made = forecaster.update(np.sin(np.arange(100) / 3))
+    >>> round(forecaster.predict().forecast, 6) == round(math.sin(100 / 3), 6)
+    True
+    """
+
+    def __init__(
+        self, dimension: int | None = None, lag: int | None = None, degree: int = 2
+    ) -> None:
+        self._embedding = Embedding(dimension, lag, degree)
+        self._learner = Learner(self._embedding)
+        self._count = 0
+        self._skipped: Floats | None = None  # the latest samples, while blocks are being skipped
+        self._report: ForecastReport | None = None
+
+    @property
+    def samples_needed(self) -> int:
+        """After this many unbroken samples the paper's map has been fitted."""
+        return max(FIRST_FIT, 1 << (self._embedding.samples_needed - 1).bit_length())
+
+    @property
+    def embedding(self) -> tuple[int, int] | None:
+        """The dimension and lag of the paper's map as last fitted, if it has been."""
+        delays = np.unique(self._learner.models.gf.terms)[1:].tolist()
+        if not delays:
+            return None
+        return len(delays), delays[1] - delays[0] if delays[1:] else self._embedding.lag or 1
+
+    def update(self, x: ArrayLike, stride: int = 1) -> Forecasts:
+        """Forecast, score and learn from each sample in turn, and return those forecasts.
+
+        A non-finite value is a gap that keeps its index. With a `stride`, only one `BLOCK` in that
+        many is worked on, starting with the first; the rest cost next to nothing.
+        """
+        if stride < 1:
+            raise ValueError(f"stride must be 1 or more, not {stride}")
+        samples = as_samples(x)
+        start, made = self._count, []
+        self._count += len(samples)
+        self._report = None
+        position = start
+        while position < self._count:
+            phase = position % (stride * BLOCK)
+            if phase < BLOCK:
+                end = self._count if stride == 1 else position + BLOCK - phase
+                made += self._learn(samples[position - start : end - start], position)
+            else:
+                end = position + stride * BLOCK - phase
+                self._skip(samples[position - start : end - start])
+            position = end
+        return _gather(made)
+
+    def gap(self) -> None:
+        """Note that samples are missing here, however many. It takes up no index."""
+        self._report = None
+        if self._skipped is not None:
+            self._skip(_GAP)
+        elif not self._learner.history.ends_in_gap:
+            self._learner.learn(_GAP)
+
+    def hold(self) -> None:
+        """Fit the paper's map to the samples so far and keep it for good, as the paper does.
+
+        The other models go on learning.
+        """
+        if not self._learner.hold():
+            needed = self._embedding.samples_needed
+            raise ValueError(f"too few samples to fit the map; it needs {needed} without a gap")
+        self._report = None
+
+    def predict(self) -> Forecast | None:
+        """Return the forecast of the next sample, or None before the first one."""
+        return self._look_ahead()[0]
+
+    def report(self) -> ForecastReport:
+        if self._report is None:
+            forecast, value = self._look_ahead()
+            learner = self._learner
+            self._report = ForecastReport(forecast, learner.nrmse(), value, learner.samples_scored)
+        return self._report
+
+    def _look_ahead(self) -> tuple[Forecast | None, float | None]:
+        """Return the next forecast and the last value."""
+        column = self._learner.forecast(np.concatenate((self._latest(), _GAP)))[:, -1]
+        if math.isnan(column[LAST]):
+            return None, None
+        return Forecast.from_column(self._count, column), float(column[LAST])
+
+    def _latest(self) -> Floats:
+        if self._skipped is None:
+            return self._learner.history.tail(self._learner.models.context)
+        return self._skipped
+
+    def _skip(self, samples: Samples) -> None:
+        context = self._learner.models.context
+        self._skipped = np.concatenate((self._latest(), samples[-context:]))[-context:]
+
+    def _learn(self, samples: Samples, start: int) -> list[tuple[Ints, Floats]]:
+        history = self._learner.history
+        if self._skipped is not None:
+            history.append(self._close_gaps(np.concatenate((_GAP, self._skipped)), 0)[1])
+            self._skipped = None
+        index, values = self._close_gaps(samples, start)
+        made, done = [], 0
+        while done < len(values):
+            end = done + self._learner.room
+            made.append((index[done:end], self._learner.learn(values[done:end])))
+            done = end
+        return made
+
+    def _close_gaps(self, samples: Samples, start: int) -> tuple[Ints, Floats]:
+        """Return indices and values, with one NaN for each run of non-finite samples.
+
+        So a long outage does not push out what was learned before it.
+        """
+        index = np.arange(start, start + len(samples))
+        values = samples.astype(np.float64)
+        finite = np.isfinite(values)
+        if np.count_nonzero(finite) == len(values):
+            return index, values
+        values[~finite] = np.nan
+        kept = finite | np.concatenate(([not self._learner.history.ends_in_gap], finite[:-1]))
+        return index[kept], values[kept]
+
+
+def _gather(made: list[tuple[Ints, Floats]]) -> Forecasts:
+    """Join the pieces, less the gaps and the very first sample, which has no forecast."""
+    if not made:
+        return _NOTHING
+    index, table = made[0]
+    if len(made) > 1:
+        indices, tables = zip(*made, strict=True)
+        index, table = np.concatenate(indices), np.concatenate(tables, axis=1)
+    unscored = np.isnan(table[ACTUAL])
+    if math.isnan(table[LAST, 0]):
+        unscored[0] = True
+    if np.count_nonzero(unscored):
+        index, table = index[~unscored], table[:, ~unscored]
+    return Forecasts(index, table)
+
+
+def warm_up() -> None:
+    """Load or compile every kernel, so that no stream's first samples wait for it."""
+    chaos = [0.3]  # only a nonlinear signal reaches the radial map
+    for _ in range(BLOCK + 1):
+        chaos.append(3.9 * chaos[-1] * (1 - chaos[-1]))
+    Forecaster().update(chaos)

@@ -1,0 +1,116 @@
+"""The paper's global fit (GF): a polynomial in delay coordinates, averaged over k folds."""
+
+import math
+from dataclasses import dataclass
+from numbers import Integral
+
+import numpy as np
+
+from ordwatch.arrays import Floats, Ints
+from ordwatch.forecast.history import Frame
+from ordwatch.forecast.polynomial import UNFITTED, Polynomial, design_matrix, terms_of
+from ordwatch.forecast.regression import nested_fit
+from ordwatch.settings import SettingError
+
+FOLDS = 5
+MAX_DEGREE = 8
+MAX_TERMS = 300  # a cubic in ten coordinates has 286; the fit's cost grows with the square
+MAX_REACH = 1024  # samples that a delay vector may span, of the 6,144 that are kept
+
+_LAGS = (1, 2, 4, 7, 12)  # tried when none is given
+_DIMENSION = 4  # the highest tried when none is given
+_TRIAL = 512  # samples on which lags and dimensions are compared
+
+
+@dataclass(frozen=True)
+class Embedding:
+    """The map's shape, as far as the user chose it. The data choose what is None."""
+
+    dimension: int | None
+    lag: int | None
+    degree: int
+
+    def __post_init__(self) -> None:
+        for key, most in (("dimension", MAX_TERMS), ("lag", MAX_REACH), ("degree", MAX_DEGREE)):
+            value = getattr(self, key)
+            if value is None and key != "degree":
+                continue
+            if not isinstance(value, Integral) or not 1 <= int(value) <= most:
+                raise SettingError(
+                    key, f"{value!r} is out of range; use a whole number 1 to {most}"
+                )
+        dimension = self.dimension or 1
+        if (size := self._size(dimension)) > MAX_TERMS:
+            raise SettingError(
+                "dimension",
+                f"{dimension} at degree {self.degree} makes {size} terms, over the limit of "
+                f"{MAX_TERMS}; lower either",
+            )
+        if (reach := _reach(dimension, self.lag or 1)) > MAX_REACH:
+            raise SettingError(
+                "lag",
+                f"{self.lag} in dimension {dimension} spans {reach} samples, over the limit of "
+                f"{MAX_REACH}; lower either",
+            )
+
+    @property
+    def reach(self) -> int:
+        """The most samples that a delay vector can span."""
+        return max(_reach(max(self._dimensions(lag)), lag) for lag in self._lags())
+
+    @property
+    def samples_needed(self) -> int:
+        """The fewest unbroken samples on which the map can be fitted."""
+        dimension = self.dimension or 1
+        return _reach(dimension, self.lag or 1) + 3 * self._size(dimension)
+
+    def fit(self, values: Floats, frame: Frame) -> Polynomial:
+        """Return the mean of `FOLDS` least-squares maps, each blind to one part of `values`."""
+        terms = self._choose_terms(values, frame)
+        design = design_matrix(values, *frame, terms)
+        design = design.compress(np.isfinite(design[-1] + design[-2]), axis=1)
+        target, rows = design[-1].copy(), design.shape[1]
+        total = np.zeros((1, len(terms)))
+        for fold in range(FOLDS):
+            design[-1] = target
+            design[-1, rows * fold // FOLDS : rows * (fold + 1) // FOLDS] = np.nan
+            coefficients, _ = nested_fit(design)
+            if len(coefficients) < len(terms):
+                return UNFITTED
+            total += coefficients[-1]
+        return Polynomial(*frame, terms, total / FOLDS)
+
+    def _choose_terms(self, values: Floats, frame: Frame) -> Ints:
+        """Return the terms of the lag and dimension with the best information criterion."""
+        best, chosen = math.inf, (self.dimension or 1, self.lag or 1)
+        for lag in self._lags() if None in (self.dimension, self.lag) else ():
+            # A long lag must not win merely by leaving itself few samples to explain.
+            dimensions = [d for d in self._dimensions(lag) if 4 * _reach(d, lag) <= len(values)]
+            if not dimensions:
+                break
+            terms = terms_of(dimensions[-1], lag, self.degree)
+            trial = values[-(_TRIAL + 3 * len(terms) + _reach(dimensions[-1], lag)) :]
+            criterion = nested_fit(design_matrix(trial, *frame, terms))[1].tolist()
+            for dimension in dimensions:
+                size = self._size(dimension)
+                if size <= min(len(criterion), len(values) // 4) and criterion[size - 1] < best:
+                    best, chosen = criterion[size - 1], (dimension, lag)
+        return terms_of(*chosen, self.degree)
+
+    def _lags(self) -> list[int]:
+        if self.lag:
+            return [self.lag]
+        return [lag for lag in _LAGS if _reach(self.dimension or 1, lag) <= MAX_REACH]
+
+    def _dimensions(self, lag: int) -> list[int]:
+        if self.dimension:
+            return [self.dimension]
+        tried = range(1, _DIMENSION + 1)
+        return [d for d in tried if self._size(d) <= MAX_TERMS and _reach(d, lag) <= MAX_REACH]
+
+    def _size(self, dimension: int) -> int:
+        return math.comb(dimension + self.degree, self.degree)
+
+
+def _reach(dimension: int, lag: int) -> int:
+    return (dimension - 1) * lag + 1

@@ -1,0 +1,72 @@
+"""The 90% interval: a quantile of the latest errors, whatever their distribution."""
+
+import math
+import sys
+
+import numpy as np
+
+from ordwatch.arrays import Floats
+from ordwatch.forecast.results import ACTUAL, FORECAST, LOWER, UPPER
+from ordwatch.jit import kernel
+
+COVERAGE = 0.9
+_ERRORS = 127
+_REPAYMENT = 0.25  # ranks gained for each miss in excess of one in ten
+_MAX_DEBT = 40.0  # misses; bounds how long a past regime can widen or narrow the interval
+_LARGEST = sys.float_info.max
+
+_SEEN, _DEBT = range(2)
+
+
+class Interval:
+    """The latest absolute errors, in order of arrival and of size.
+
+    The quantile alone covers too little where errors come in bursts, so its rank rises while the
+    interval has missed more than its share, and falls while it has missed less.
+    """
+
+    def __init__(self) -> None:
+        self._arrived = np.full(_ERRORS, np.inf)
+        self._ordered = np.full(_ERRORS, np.inf)
+        self._state = np.zeros(2)
+
+    def run(self, table: Floats, first: int) -> None:
+        """Bound each column's forecast from `first` on, then learn from its error, if any."""
+        _run(table, first, self._arrived, self._ordered, self._state)
+
+
+@kernel
+def _run(table: Floats, first: int, arrived: Floats, ordered: Floats, state: Floats) -> None:
+    seen, debt = int(state[_SEEN]), state[_DEBT]
+    for t in range(first, table.shape[1]):
+        count = min(seen, _ERRORS)
+        wanted = COVERAGE * (count + 1) + _REPAYMENT * debt
+        rank = min(int(wanted + 0.5), count)
+        # Beyond the largest error there is only a guess, which is bolder the fewer there are.
+        radius = ordered[rank - 1] * max(1.0, wanted / count) ** 2 if count else 0.0
+        forecast, actual = table[FORECAST, t], table[ACTUAL, t]
+        lower = table[LOWER, t] = max(forecast - radius, -_LARGEST)
+        upper = table[UPPER, t] = min(forecast + radius, _LARGEST)
+        if math.isnan(actual - forecast):
+            continue
+        debt += COVERAGE - (lower <= actual <= upper)
+        debt = min(max(debt, -_MAX_DEBT), _MAX_DEBT)
+
+        slot = seen % _ERRORS
+        error, expired = min(abs(actual - forecast), _LARGEST), arrived[slot]
+        arrived[slot] = error
+        seen += 1
+        hole = place = 0
+        for i in range(len(ordered)):
+            hole += ordered[i] < expired
+            place += ordered[i] < error
+        if place > hole:
+            place -= 1
+            moved = ordered[hole : place + 1]
+            for i in range(len(moved) - 1):
+                moved[i] = moved[i + 1]
+        else:
+            for i in range(hole, place, -1):
+                ordered[np.uint64(i)] = ordered[np.uint64(i - 1)]
+        ordered[place] = error
+    state[_SEEN], state[_DEBT] = seen, debt

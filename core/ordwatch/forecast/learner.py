@@ -1,0 +1,84 @@
+"""Predict, score, then learn: the order of work on the samples that a forecaster takes in."""
+
+import numpy as np
+
+from ordwatch.arrays import Floats
+from ordwatch.forecast.blend import Blend
+from ordwatch.forecast.global_fit import Embedding
+from ordwatch.forecast.history import History
+from ordwatch.forecast.interval import Interval
+from ordwatch.forecast.models import Models
+from ordwatch.forecast.results import ROWS
+from ordwatch.forecast.scores import Scores
+
+RECENT = 256  # samples that the `recent` model is fitted to, and the most between its fits
+FIRST_FIT = 16  # the other models are fitted at this age, and again whenever it has doubled
+_LONGEST_WAIT = 8192  # samples between those fits, at most
+_RESTARTS = 3  # in quick succession; after that, one for each `_LONGEST_WAIT` samples
+_EPOCH = 1024  # the reported errors cover between one and two of these
+
+
+class Learner:
+    """The models and their blend, refitted at moments that only the samples decide."""
+
+    def __init__(self, embedding: Embedding) -> None:
+        self.history = History()
+        self.models = Models(embedding)
+        self._blend = Blend()
+        self._interval = Interval()
+        self._scores, self._earlier_scores = Scores(), Scores()
+        self._scored_before = 0
+        self._age = 0  # samples since the start, or since the regime last changed
+        self._next_review = FIRST_FIT // 2
+        self._next_fit = FIRST_FIT
+        self._restarts = float(_RESTARTS)
+
+    @property
+    def room(self) -> int:
+        """How many values `learn` can take before the next refit."""
+        return self._next_review - self._age
+
+    @property
+    def samples_scored(self) -> int:
+        return self._scored_before + self._scores.count
+
+    def nrmse(self) -> dict[str, float]:
+        return self._scores.nrmse(self._earlier_scores)
+
+    def learn(self, values: Floats) -> Floats:
+        """Take at most `room` values, and return the table of the forecasts made for them."""
+        context = self.models.context
+        self.history.append(values)
+        table = self.forecast(self.history.tail(context + len(values)))
+        self._scores.add_columns(table, context)
+        self._age += len(values)
+        if self._age == self._next_review:
+            self._review()
+        return table[:, context:]
+
+    def forecast(self, values: Floats) -> Floats:
+        """Forecast the values that follow the context. A NaN among them teaches nothing."""
+        table = np.empty((ROWS, len(values)))
+        self.models.forecast(values, table)
+        self._blend.run(values, self.models.context, self.models.bounds, table)
+        self._interval.run(table, self.models.context)
+        return table
+
+    def hold(self) -> bool:
+        return self.models.hold(self.history.tail(self._age))
+
+    def _review(self) -> None:
+        self._restarts = min(self._restarts + RECENT / _LONGEST_WAIT, _RESTARTS)
+        if self._age > RECENT and self._restarts >= 1 and self._blend.recent_leads():
+            self._restarts -= 1
+            self._age = self._next_fit = RECENT
+        if self._age == self._next_fit:
+            self.models.fit_all(self.history.tail(self._age))
+            self._blend.forgive()
+            self._next_fit += min(self._age, _LONGEST_WAIT)
+        self.models.fit_recent(self.history.tail(min(self._age, RECENT)))
+        # Four reviews to each doubling of the age, so that a slow sensor is soon served.
+        self._next_review = self._age + min(max(1 << self._age.bit_length() - 3, 8), RECENT)
+        if self._scores.count >= _EPOCH:
+            self._scored_before += self._scores.count
+            self._scores, self._earlier_scores = Scores(), self._scores
