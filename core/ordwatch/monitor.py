@@ -1,0 +1,147 @@
+"""One stream: its sliding window, its health checks and its forecaster."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from ordwatch import forecast
+from ordwatch.arrays import Samples, as_samples
+from ordwatch.forecast import Forecaster, ForecastReport
+from ordwatch.health import Alarm, Baseline, Health, HealthReport
+from ordwatch.readings import Reading, Readings
+from ordwatch.settings import Settings
+from ordwatch.windows import Windows
+
+
+class Update(NamedTuple):
+    """What one `Monitor.feed` brought."""
+
+    readings: Readings
+    alarms: list[Alarm]
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A monitor's state at one moment. It never changes, so any thread may read it."""
+
+    samples: int
+    windows: int
+    omega_exceedances: int
+    window_fill: float
+    health: HealthReport
+    forecast: ForecastReport
+    last: Readings | None = field(default=None, repr=False)
+    """The last window as columns, for callers that need no verdict."""
+
+    @cached_property
+    def reading(self) -> Reading | None:
+        """The last window, or None if there is none yet or it was nearly all gaps."""
+        return self.last[0] if self.last else None
+
+
+class Monitor:
+    """Judges one stream. Its results do not depend on how the samples are cut into feeds.
+
+    Feed a monitor from one thread at a time. Different monitors can run in parallel.
+
+    >>> monitor = Monitor(Settings(window=1000))
+    >>> readings, alarms = monitor.feed(np.sin(0.2 * np.arange(1500)))
+    >>> readings.end.tolist(), readings[-1].verdict
+    ([1000, 1250, 1500], 'periodic')
+    """
+
+    def __init__(self, settings: Settings | None = None, baseline: Baseline | None = None) -> None:
+        self.settings = settings or Settings()
+        self.keep_learning = False
+        """While true, learning goes on past `baseline_samples`."""
+        self._windows = Windows(self.settings)
+        self._forecaster = Forecaster()
+        self._forecast_stride = 1 if self.settings.profile == "sensor" else forecast.DEFAULT_STRIDE
+        self._dtype: np.dtype[Any] | None = None
+        self._samples = self._measured = self._exceedances = 0
+        self.adopt(baseline)
+
+    @property
+    def baseline(self) -> Baseline | None:
+        """The baseline that was given, or the learned one once learning has ended."""
+        return self._health.baseline if self._health else self._given
+
+    def adopt(self, baseline: Baseline | None, learn: bool = True) -> None:
+        """Start the health checks afresh against `baseline`; the window and forecaster go on.
+
+        With no baseline a new one is learned, or if `learn` is false, only the checks that need
+        none run. Raises `BaselineError` if the baseline was made with other settings.
+        """
+        self._health: Health | None = (
+            None
+            if self._dtype is None
+            else Health(self.settings, self._dtype, baseline, learn, start=self._samples)
+        )
+        self._given, self._learn = baseline, learn
+
+    def feed(self, x: ArrayLike, stride: int = 1, forecast_stride: int | None = None) -> Update:
+        """Take the next samples. A NaN or an infinity is a gap that keeps its index.
+
+        The spectral checks see one block in `stride`. The forecaster learns from one block in
+        `forecast_stride`: by default all of a sensor's, and a small share of any other stream's.
+        """
+        samples = self._in_stream_type(as_samples(x))
+        if self._health is None and len(samples):
+            self._health = Health(self.settings, samples.dtype, self._given, self._learn)
+            self._dtype = samples.dtype
+        readings = self._windows.feed(samples)
+        if self._health is None:
+            return Update(readings, [])
+        self._health.keep_learning = self.keep_learning
+        alarms = self._health.feed(samples, readings, stride)
+        self._forecaster.update(samples, forecast_stride or self._forecast_stride)
+        self._samples += len(samples)
+        if len(readings):
+            self._measured += len(readings)
+            self._exceedances += int(np.count_nonzero(readings.omega > readings.omega_threshold))
+        return Update(readings, alarms)
+
+    def gap(self) -> None:
+        """Note that samples were lost here. The window is kept, and no pattern spans the gap."""
+        self._windows.gap()
+        self._forecaster.gap()
+        if self._health:
+            self._health.gap()
+
+    def snapshot(self) -> Snapshot:
+        return Snapshot(
+            samples=self._samples,
+            windows=self._measured,
+            omega_exceedances=self._exceedances,
+            window_fill=self._windows.fill,
+            health=self._health.report() if self._health else HealthReport(),
+            forecast=self._forecaster.report(),
+            last=self._windows.last,
+        )
+
+    def _in_stream_type(self, samples: Samples) -> Samples:
+        if self._dtype is None or samples.dtype == self._dtype:
+            return samples
+        with np.errstate(invalid="ignore", over="ignore"):
+            converted = samples.astype(self._dtype)
+        if not np.array_equal(converted, samples, equal_nan=True):
+            raise TypeError(
+                f"this stream holds {self._dtype}, which these {samples.dtype} samples do not fit; "
+                "feed one type from the start"
+            )
+        return as_samples(converted)
+
+
+def warm_up(dtype: DTypeLike) -> None:
+    """Load or compile every kernel for one sample type, so that no later feed has to wait."""
+    noise = np.random.default_rng(0).integers(0, 100, 1 << 18).astype(dtype)
+    monitor = Monitor(Settings(baseline_samples=len(noise) // 2))
+    monitor.feed(noise)
+    ramps = Monitor(Settings(profile="sensor")).feed((np.arange(600) % 99).astype(dtype))
+    for readings in (ramps.readings, Monitor(Settings(window=100)).feed(noise[:200]).readings):
+        list(readings)
+    monitor.snapshot()
+    forecast.warm_up()

@@ -1,0 +1,87 @@
+"""From samples to readings: of a stream's sliding window, or of one whole series."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ordwatch.arrays import Samples, as_samples
+from ordwatch.ordinal.patterns import ORDER, PATTERNS, count
+from ordwatch.ordinal.window import SlidingHistogram
+from ordwatch.readings import Reading, Readings
+from ordwatch.settings import MAX_WINDOW, MIN_WINDOW, Settings, Ties
+from ordwatch.trace import Decimator, Recorder, Trace
+
+_MIN_PATTERNS = MIN_WINDOW - ORDER + 1  # a window that gaps leave with fewer gives no reading
+_BATCH_SAMPLES = 1 << 18
+_BATCH_WINDOWS = 64  # with the former, keeps a batch's codes and histograms in the L2 cache
+
+
+class Windows:
+    """Measures every hop of one stream."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._decimator = Decimator(settings.decimate)
+        self._recorder = Recorder(settings.window_length)
+        self._histogram = SlidingHistogram(settings.window_length, settings.hop_length)
+        self._batch = min(_BATCH_SAMPLES, _BATCH_WINDOWS * settings.hop_length)
+        self.last: Readings | None = None
+        """The last window, if it gave a reading."""
+
+    @property
+    def fill(self) -> float:
+        return min(self._histogram.samples / self._histogram.window, 1.0)
+
+    def gap(self) -> None:
+        self._recorder.mark(np.array([self._decimator.next_index()]))
+
+    def feed(self, x: Samples) -> Readings:
+        taken, gaps = self._decimator.take(x)
+        self._recorder.mark(gaps)
+        trace = self._recorder.append(taken)
+        self._recorder.shrink()
+        sliding, parts = self._histogram, []
+        while sliding.samples < trace.end:
+            start, done = sliding.samples, sliding.windows
+            stop = min(start + self._batch, trace.end)
+            codes = trace.between(start - ORDER + 1, stop).codes(self._settings.ties)
+            if start < ORDER - 1:  # no pattern ends at the first five samples
+                codes = np.r_[np.full(stop - start - len(codes), PATTERNS, np.uint16), codes]
+            if len(histograms := sliding.push(codes)):
+                ends = np.arange(done, sliding.windows) * sliding.hop + sliding.window
+                ends *= self._settings.decimate
+                parts.append(Readings.measure(ends, histograms, self._settings, trace))
+        readings = Readings.join(parts, self._settings, trace)
+        if not parts:
+            return readings
+        self.last = readings.last() if readings.patterns[-1] >= _MIN_PATTERNS else None
+        judged = readings.patterns >= _MIN_PATTERNS
+        return readings if judged.all() else readings.select(np.flatnonzero(judged))
+
+
+def assess(
+    x: ArrayLike, *, decimate: int = 1, ties: Ties = "random", false_alarm: float = 0.001
+) -> Reading:
+    """Measure and judge one whole series as a single window.
+
+    >>> assess(np.sin(0.1 * np.arange(5000))).verdict
+    'periodic'
+    """
+    settings = Settings(decimate=decimate, ties=ties, false_alarm=false_alarm)
+    samples = as_samples(x)
+    taken, gaps = Decimator(decimate).take(samples)
+    if len(taken) > MAX_WINDOW:
+        raise ValueError(
+            f"{len(taken)} samples are more than the longest window; "
+            f"pass at most {MAX_WINDOW}, or feed them to a Monitor"
+        )
+    trace = Trace(as_samples(taken), 0, gaps)
+    codes = trace.codes(ties)
+    counts = np.zeros((1, PATTERNS + 1), np.int64)
+    count(codes, counts[0])
+    if len(codes) - counts[0, -1] < _MIN_PATTERNS:
+        raise ValueError(
+            f"{np.isfinite(taken).sum()} usable samples are too few to judge; "
+            f"pass {MIN_WINDOW} or more in a row"
+        )
+    readings = Readings.measure(np.array([len(samples)]), counts[:, :-1], settings, trace)
+    return readings.complete(0, trace, codes, counts[0, :-1])
