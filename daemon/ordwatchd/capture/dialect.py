@@ -18,7 +18,7 @@ MISSING = re.compile(r"|[+-]?(nan|inf|infinity)|#?n/?a|null|none|#[a-z/0]+[!?]",
 _WORD = re.compile(r'"[^"]*"|\S+')
 _ONE_COLUMN = ";"  # a delimiter that leaves a lone number, or a heading with spaces, whole
 # Swapped, not replaced: beside decimal commas a point groups thousands, and must fail to parse.
-_TO_POINTS = {",": str.maketrans(",.", ".,"), "": str.maketrans(",", ".")}
+_SWAP_MARKS = str.maketrans(",.", ".,")
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,9 @@ class Dialect:
         return [cell.strip() for cell in cells]
 
     def with_points(self, text: str) -> str:
-        return text if self.decimal == "." else text.translate(_TO_POINTS[self.decimal])
+        if self.decimal == "," and "." in text:
+            return text.translate(_SWAP_MARKS)
+        return text if self.decimal == "." else text.replace(",", ".")
 
     def value(self, cell: str) -> float | None:
         """Return a cell's number: NaN if it is missing, None if it is something else."""

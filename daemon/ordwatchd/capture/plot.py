@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ordwatch.flicker.reference import omega_threshold, reference_entropy
+from ordwatch.flicker.reference import MAX_FLICKER_ALPHA, omega_threshold, reference_entropy
 from ordwatchd.capture.analysis import Analysis
 from ordwatchd.capture.figures import literal, saved_figure
 
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
-_COLOURS = {
+VERDICT_COLOURS = {
     "white": "#0072b2",
     "flicker": "#56b4e9",
     "coloured": "#009e73",
@@ -44,8 +44,10 @@ def draw_flicker_band(
     alpha_e = np.linspace(low, high, 200)
     curve = reference_entropy(alpha_e, length)
     band = curve * omega_threshold(alpha_e, length, false_alarm)
+    lower, upper = np.clip([curve - band, curve + band], 0, 1)
+    noise = alpha_e <= MAX_FLICKER_ALPHA
     label = "Ω within its threshold"
-    axes.fill_between(alpha_e, curve - band, curve + band, color="0.82", lw=0, label=label)
+    axes.fill_between(alpha_e, lower, upper, noise.tolist(), color="0.82", lw=0, label=label)
     axes.plot(alpha_e, curve, color="0.2", lw=1, label="flicker noise")
     axes.set(xlabel="α_e", ylabel="permutation entropy")
 
@@ -62,7 +64,7 @@ def _plane(axes: "Axes", analysis: Analysis, close: bool) -> None:
     size = 10 if len(alpha_e) > 20 else 30
     for verdict, _ in timeline.verdicts():
         rows = timeline.column("verdict") == verdict
-        colour = _COLOURS[verdict]
+        colour = VERDICT_COLOURS[verdict]
         axes.scatter(alpha_e[rows], entropy[rows], size, colour, lw=0, label=verdict, zorder=3)
     axes.ticklabel_format(useOffset=False)
     if close:

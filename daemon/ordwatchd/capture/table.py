@@ -124,7 +124,7 @@ def _misshapen(cells: list[str], layout: Layout, unfinished: bool) -> str | None
     if layout.axis is not None and layout.axis < len(cells):
         label = cells[layout.axis]
         if not any(kind.fullmatch(label) for kind in (NUMBER, STAMP, MISSING)):
-            return f"{quoted(label)} is not a time or a number; remove totals, notes and repeated headings"
+            return f"{quoted(label)} is not a time or a number; remove totals and repeated headings"
     return None
 
 

@@ -1,0 +1,23 @@
+import re
+
+import pytest
+
+from ordwatchd.capture import open_capture
+from ordwatchd.errors import UserError
+
+
+def saved(folder, content, name="capture.csv"):
+    path = folder / name
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+def read(path, format=None, column=None):
+    with open_capture(path, format, column) as capture:
+        return capture.read_all()
+
+
+def refused(path, message, format=None, column=None):
+    with pytest.raises(UserError, match=re.escape(message)) as caught:
+        read(path, format, column)
+    assert str(caught.value).isprintable()

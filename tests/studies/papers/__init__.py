@@ -1,0 +1,1 @@
+"""Both papers, reproduced through the product's own code. See docs/papers.md."""
