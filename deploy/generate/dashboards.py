@@ -1,0 +1,195 @@
+"""What the fleet dashboard and the per-stream dashboard show."""
+
+from deploy.generate.panels import DATASOURCE, Json, count, dashboard, graph, table, timeline
+
+# Grafana's own escaping of quotes differs between releases, and none of its formats escapes both
+# quotes and backslashes. A PromQL raw string needs no escaping, and holds anything but a backtick.
+_THIS = "{stream=`${stream:raw}`}"
+_LISTED = 'ordwatch_samples_total{stream!~".*`.*"}'
+
+
+def _link_to_stream(stream: str) -> list[Json]:
+    url = (
+        f"/d/ordwatch-stream?var-stream=${{{stream}:percentencode}}"
+        "&${datasource:queryparam}&${__url_time_range}"
+    )
+    return [{"title": "Open this stream", "url": url}]
+
+
+def _rate(counter: str, selector: str = "") -> str:
+    return f"rate(ordwatch_{counter}_total{selector}[$__rate_interval])"
+
+
+def _top(expr: str) -> str:
+    """Keep a graph readable in a fleet of any size."""
+    return f"topk(10, {expr})"
+
+
+def fleet() -> Json:
+    from_row = _link_to_stream("__data.fields.stream")
+    from_line = _link_to_stream("__field.labels.stream")
+    # No `or vector(0)` anywhere: with the daemon gone, "No data" is the truth and 0 alarms is not.
+    counts = [
+        count("Streams", "Streams that are known.", "count(ordwatch_samples_total)", "text"),
+        count(
+            "In alarm",
+            "Streams with a raised alarm other than silence.",
+            'sum(max by (stream) (ordwatch_alarm{check!="silence"}))',
+            "red",
+        ),
+        count("Silent", "Sending no samples.", 'sum(ordwatch_alarm{check="silence"})', "red"),
+        count("Learning", "Not yet judged against a baseline.", "sum(ordwatch_learning)", "blue"),
+        count("Daemons down", "Not answering scrapes.", 'sum(1 - up{job="ordwatch"})', "red"),
+        count("Brokers lost", "Daemons with no broker.", "sum(1 - ordwatch_mqtt_up)", "red"),
+    ]
+    tables = [
+        table(
+            "Alarms",
+            "Raised now. The status page and the log say what changed.",
+            "max by (stream, check) (ordwatch_alarm == 1)",
+            None,
+            links=from_row,
+        ),
+        table(
+            "Streams",
+            "The last window of each stream. A verdict describes; only alarms page.",
+            "ordwatch_alpha_e * on (job, instance, stream) group_left (verdict)"
+            " (ordwatch_verdict == 1)",
+            "α_e",
+            links=from_row,
+            decimals=2,
+        ),
+    ]
+    measures = [
+        graph(
+            "Verdicts",
+            "Streams by the verdict on their last window.",
+            {"{{verdict}}": "count by (verdict) (ordwatch_verdict == 1)"},
+            min=0,
+            decimals=0,
+        ),
+        graph(
+            "Ω over its threshold, highest ten",
+            "Above 1, a stream is not 1/f^α noise. Healthy band-limited hardware stays above.",
+            {"{{stream}}": _top("ordwatch_omega / ordwatch_omega_threshold")},
+            links=from_line,
+            custom={"scaleDistribution": {"type": "log", "log": 10}},
+        ),
+    ]
+    intake = [
+        graph(
+            "Samples a second, busiest ten",
+            "Samples analysed.",
+            {"{{stream}}": _top(_rate("samples"))},
+            links=from_line,
+            unit="sishort",
+            min=0,
+        ),
+        graph(
+            "Losses a second",
+            "Over the whole fleet.",
+            {
+                "samples dropped": f"sum({_rate('samples_dropped')})",
+                "gaps": f"sum({_rate('gaps')})",
+                "messages rejected": f"sum({_rate('messages_rejected')})",
+            },
+            unit="sishort",
+            min=0,
+        ),
+    ]
+    rows = (4, counts), (10, tables), (9, measures), (9, intake)
+    return dashboard("ordwatch-fleet", "ordwatch: fleet", [], *rows)
+
+
+def _gauges(**legends: str) -> dict[str, str]:
+    return {legend: f"ordwatch_{name}{_THIS}" for name, legend in legends.items()}
+
+
+def stream() -> Json:
+    states = [
+        timeline(
+            "Alarms",
+            "One band for each check that is on.",
+            _gauges(alarm="{{check}}"),
+            on="red",
+            off="green",
+        ),
+        timeline(
+            "Verdict",
+            "A verdict describes a window; only alarms page.",
+            _gauges(verdict="{{verdict}}", learning="learning a baseline"),
+            on="blue",
+            off="transparent",
+        ),
+    ]
+    ordinal = [
+        graph(
+            "α_e",
+            "The exponent of the 1/f^α noise that the stream most resembles: 0 is white.",
+            _gauges(alpha_e="α_e", alpha_e_min="lowest in a minute", alpha_e_max="highest"),
+        ),
+        graph(
+            "Ω",
+            "How far the entropy is from that of 1/f^α noise with the same α_e.",
+            _gauges(omega="Ω", omega_max="highest in a minute", omega_threshold="threshold"),
+            min=0,
+        ),
+        graph(
+            "Permutation entropy",
+            "Of the patterns of six samples; 1 is the most.",
+            _gauges(permutation_entropy="measured", reference_entropy="1/f^α noise"),
+        ),
+    ]
+    quality = [
+        graph(
+            "Min-entropy, upper bound",
+            "Bits a sample. An estimate that ignores most dependence, so the truth may be lower.",
+            _gauges(min_entropy_bits="bits"),
+            min=0,
+        ),
+        graph(
+            "Forecast error",
+            "Out of sample, over the standard deviation. Near 1, nothing can be predicted.",
+            _gauges(forecast_nrmse="{{model}}"),
+            min=0,
+        ),
+        graph(
+            "Value and forecast",
+            "Only a sensor's values are exported.",
+            _gauges(value="value", forecast="next", forecast_lower="5%", forecast_upper="95%"),
+            noValue="Not a sensor",
+        ),
+    ]
+    intake = [
+        graph(
+            "Samples a second",
+            "Samples are dropped when they arrive faster than they can be analysed.",
+            {"analysed": _rate("samples", _THIS), "dropped": _rate("samples_dropped", _THIS)},
+            unit="sishort",
+            min=0,
+        ),
+        graph(
+            "Gaps and rejected messages a second",
+            "The log gives an example of each kind of rejection.",
+            {"gaps": _rate("gaps", _THIS), "{{reason}}": _rate("messages_rejected", _THIS)},
+            min=0,
+        ),
+        graph(
+            "Windows over the Ω threshold",
+            "Every window counts, between scrapes too. For 1/f^α noise this is false_alarm.",
+            {"share": f"{_rate('omega_exceedances', _THIS)} / {_rate('windows', _THIS)}"},
+            unit="percentunit",
+            min=0,
+        ),
+    ]
+    variable = {
+        "name": "stream",
+        "label": "Stream",
+        "type": "query",
+        "datasource": DATASOURCE,
+        "query": f"label_values({_LISTED}, stream)",
+        "refresh": 2,  # whenever the time range changes
+        "sort": 1,
+    }
+    rows = (9, states), (9, ordinal), (9, quality), (8, intake)
+    return dashboard("ordwatch-stream", "ordwatch: stream", [variable], *rows)

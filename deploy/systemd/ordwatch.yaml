@@ -1,0 +1,8 @@
+# A first /etc/ordwatch/ordwatch.yaml, to go with the unit and the sample Mosquitto configuration.
+broker:
+  url: mqtt://127.0.0.1:1883
+  username: ordwatch
+  password_file: ${CREDENTIALS_DIRECTORY}/mqtt-password
+streams:
+  - topic: rng/+/raw
+    format: u8
