@@ -1,0 +1,8 @@
+"""Alarms: is a source still what it was, or what it should be?"""
+
+from ordwatch.health.baseline import Baseline, BaselineError
+from ordwatch.health.checks import CHECK_NAMES
+from ordwatch.health.results import Alarm, HealthReport
+from ordwatch.health.supervisor import Health
+
+__all__ = ["CHECK_NAMES", "Alarm", "Baseline", "BaselineError", "Health", "HealthReport"]

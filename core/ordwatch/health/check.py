@@ -1,0 +1,133 @@
+"""What a check is, and what it is given to work with."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple, Protocol
+
+import numpy as np
+
+from ordwatch.arrays import Ints
+from ordwatch.health.baseline import Baseline
+from ordwatch.health.batch import Batch
+from ordwatch.health.ideal import Ideal
+from ordwatch.health.sp800_90b import rct_cutoff
+from ordwatch.health.spectra import Spectrum
+from ordwatch.settings import Settings
+
+_RECOVERY_BLOCKS = 4
+
+
+class Event(NamedTuple):
+    """At `sample`, a check's alarm fires with `message`, or clears if that is None."""
+
+    sample: int
+    message: str | None
+
+
+class Off(Exception):
+    """A check cannot judge this stream. The message says why, for users."""
+
+
+class NotYet(Exception):
+    """A check waits for a baseline, or for a conditioned stream's first block."""
+
+
+class NotForProfile(Exception):
+    """A check has no meaning in this profile."""
+
+
+@dataclass
+class Context:
+    """What is known about one stream. `baseline` or `ideal` is filled in once it is learned."""
+
+    settings: Settings
+    dtype: np.dtype[Any]
+    chance: float
+    """One check's share of the budget: the false alarms a sample that it may raise."""
+    baseline: Baseline | None = None
+    ideal: Ideal | None = None
+
+    @property
+    def conditioned(self) -> bool:
+        return self.settings.profile == "conditioned"
+
+    @property
+    def min_entropy(self) -> float | None:
+        if self.settings.min_entropy is not None:
+            return self.settings.min_entropy
+        if self.ideal:
+            return self.ideal.bits
+        return self.baseline.min_entropy if self.baseline else None
+
+    @property
+    def run_cutoff(self) -> int | None:
+        min_entropy = self.min_entropy
+        return None if min_entropy is None else rct_cutoff(min_entropy, self.chance)
+
+    def limit(self, step: float) -> float:
+        """Return the evidence, in nats, that a test needs if it is made every `step` samples."""
+        return max(-math.log(self.chance * step), 5.0)
+
+    def require_baseline(self) -> Baseline:
+        if self.conditioned:
+            raise NotForProfile
+        if self.baseline is None:
+            raise NotYet
+        return self.baseline
+
+    def require_steady_baseline(self) -> Baseline:
+        baseline = self.require_baseline()
+        if baseline.wanders:
+            raise Off("the baseline's level wanders, as flicker noise does")
+        return baseline
+
+    def require_ideal(self) -> Ideal:
+        if not self.conditioned:
+            raise NotForProfile
+        if self.ideal is None:
+            raise NotYet
+        return self.ideal
+
+    def require_spectrum(self) -> Spectrum:
+        if self.conditioned:
+            return self.require_ideal().spectrum
+        if (spectrum := self.require_baseline().spectrum) is None:
+            raise Off("too much of the baseline was gaps")
+        return spectrum
+
+
+class Check(Protocol):
+    name: ClassVar[str]
+    """The `check` label of its alarms."""
+
+    def __init__(self, context: Context) -> None:
+        """Set the limits, or raise `Off`, `NotYet` or `NotForProfile`."""
+
+    def judge(self, batch: Batch) -> Iterable[Event]:
+        """Take the next batch. Events come in order, and fire and clear in turn."""
+
+
+class Latch:
+    """For checks that one bad block is enough to fire. A few good blocks in a row clear them."""
+
+    def __init__(self) -> None:
+        self._wait = 0
+
+    def events(self, problems: Mapping[int, str], ends: Ints) -> Iterator[Event]:
+        """Take the blocks that end at `ends`, with a message for each bad one by its number."""
+        if not problems and not self._wait:
+            return
+        for number, end in enumerate(ends.tolist()):
+            if number in problems:
+                if not self._wait:
+                    yield Event(end, problems[number])
+                self._wait = _RECOVERY_BLOCKS
+            elif self._wait:
+                self._wait -= 1
+                if not self._wait:
+                    yield Event(end, None)
+
+
+def rose_or_fell(old: float, new: float) -> str:
+    return "rose" if new > old else "fell"

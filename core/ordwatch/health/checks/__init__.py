@@ -1,0 +1,39 @@
+"""Every check. To add one, write its file to the `Check` protocol and list it here."""
+
+from ordwatch.health.check import Check
+from ordwatch.health.checks import (
+    alpha_e,
+    apt,
+    autocorrelation,
+    clipping,
+    forecast,
+    histogram,
+    level,
+    omega,
+    power,
+    rct,
+    replay,
+    spectrum,
+    stuck,
+    stuck_bit,
+    uniformity,
+)
+
+CHECKS: tuple[type[Check], ...] = (
+    stuck.Stuck,
+    replay.Replay,
+    rct.RepetitionCount,
+    apt.AdaptiveProportion,
+    level.Level,
+    power.Power,
+    clipping.Clipping,
+    stuck_bit.StuckBit,
+    histogram.Histogram,
+    uniformity.Uniformity,
+    alpha_e.AlphaE,
+    omega.Omega,
+    spectrum.SpectralLines,
+    autocorrelation.Autocorrelation,
+    forecast.ForecastSkill,
+)
+CHECK_NAMES = tuple(check.name for check in CHECKS)

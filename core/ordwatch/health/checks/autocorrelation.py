@@ -1,0 +1,100 @@
+"""Samples have come to depend on those a fixed delay earlier: an echo, or feedback."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from ordwatch.health.batch import Batch
+from ordwatch.health.check import Context, Event
+from ordwatch.health.cutting import FRAME
+from ordwatch.health.evidence import RECOVERED
+from ordwatch.health.frames import Singles
+from ordwatch.health.spectra import LAGS, whitened_correlation
+from ordwatch.jit import summing_kernel
+
+_SHIFT = 4.0  # spreads: the peak that the likelihood ratio is tuned to
+_SMALLEST = 0.008
+# Drift and gaps reshape the spectrum smoothly, which shows at short lags only.
+_SHORT_LAGS, _SMALLEST_IF_SHORT = 32, 0.04
+_MOST_OF_AN_ALARM = 0.51  # from one frame
+
+
+class Autocorrelation:
+    name = "autocorrelation"
+
+    def __init__(self, context: Context) -> None:
+        self._spectrum = context.require_spectrum()
+        error = 4.5 / math.sqrt(FRAME * self._spectrum.frames)
+        self._allowed = 0.0 if context.conditioned else _SMALLEST + error
+        self._allowed_if_short = 0.0 if context.conditioned else _SMALLEST_IF_SHORT + error
+        self._sums = np.zeros(LAGS, np.float32)  # signed like the change that they follow
+        self._limit = context.limit(FRAME / (2 * LAGS))
+        self._active = False
+
+    def judge(self, batch: Batch) -> Iterator[Event]:
+        if (frames := batch.frames) is None:
+            return
+        spectrum = self._spectrum
+        correlations = whitened_correlation(frames.power, spectrum.envelope, spectrum.floor)
+        for number, correlation in enumerate(correlations):
+            over = _add_evidence(
+                correlation,
+                spectrum.correlation,
+                self._allowed,
+                self._allowed_if_short,
+                frames.kurtosis[number],
+                frames.holes[number],
+                self._sums,
+                self._limit,
+                self._limit * RECOVERED if self._active else self._limit,
+            )
+            if over != self._active:
+                self._active = over
+                yield Event(int(frames.ends[number]), self._message(correlation) if over else None)
+
+    def _message(self, correlation: Singles) -> str:
+        usual = self._spectrum.correlation
+        lags = np.flatnonzero(np.abs(self._sums) >= np.float32(self._limit))
+        lag = int(lags[np.abs(correlation - usual)[lags].argmax()])
+        change = (correlation[lag] - usual[lag]) / (1 - lag / FRAME)  # only so much overlaps
+        cause = "a change in bandwidth, or feedback" if lag == 1 else "an echo"
+        return (
+            f"new autocorrelation peak at a delay of {lag} sample{'s' * (lag > 1)}, from 0 to "
+            f"{change:.2f} beyond the healthy source's own: {cause}"
+        )
+
+
+@summing_kernel
+def _add_evidence(
+    correlation: Singles,
+    usual: Singles,
+    allowed: float,
+    allowed_if_short: float,
+    kurtosis: float,
+    holes: int,
+    sums: Singles,
+    limit: float,
+    bar: float,
+) -> bool:
+    """Add each lag's log likelihood ratio to its sum, and return whether any is at `bar`."""
+    squares = np.float32(0)
+    for lag in range(_SHORT_LAGS, LAGS):
+        squares += (correlation[lag] - usual[lag]) ** 2
+    # The frame's own scatter sets the scale, so a line, which ripples at every lag, is no peak.
+    # In a spiky frame, one pair of spikes must not count for much either.
+    spread = max(np.sqrt(squares / (LAGS - _SHORT_LAGS)), FRAME**-0.5, _SHIFT * kurtosis / FRAME)
+    slope, zero = np.float32(_SHIFT / spread), np.float32(0)
+    # Holding a value over holes makes neighbours alike, the more so once it is whitened.
+    short = np.float32(_SHIFT**2 / 2 + slope * allowed_if_short if holes == 0 else 1e9)
+    long = np.float32(_SHIFT**2 / 2 + slope * allowed)
+    top, most = np.float32(limit), np.float32(limit * _MOST_OF_AN_ALARM)
+    over = 0
+    for lag in range(1, LAGS):
+        change = slope * (correlation[lag] - usual[lag])
+        cost = short if lag < _SHORT_LAGS else long
+        up = min(max(sums[lag], zero) + min(change - cost, most), top)
+        down = min(max(-sums[lag], zero) + min(-change - cost, most), top)
+        sums[lag] = max(up, zero) if up >= down else -max(down, zero)
+        over += max(up, down) >= np.float32(bar)
+    return over > 0

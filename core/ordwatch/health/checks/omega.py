@@ -1,0 +1,61 @@
+"""The ordinal patterns have changed in a way that colour does not explain, as under chaos."""
+
+import math
+from collections.abc import Iterator
+
+from ordwatch.health.batch import Batch
+from ordwatch.health.check import Context, Event, Off, rose_or_fell
+from ordwatch.health.checks.ordinal import (
+    ordinal_cusum,
+    require_windows,
+    row_limit,
+    tie_allowance,
+)
+from ordwatch.health.evidence import Cusum, Table
+from ordwatch.health.pooling import ENTROPY, EXCEEDED, OMEGA
+
+_SMALLEST = 0.0003
+_SHARE = 0.02  # of the baseline's distance from full entropy
+_FAULTY_RATE = 0.9  # the share of a faulty conditioned source's windows that exceed the threshold
+
+
+class Omega:
+    name = "omega"
+
+    def __init__(self, context: Context) -> None:
+        self._normal = None
+        if context.conditioned:
+            self._cusum = _exceedances(context)
+        else:
+            baseline = require_windows(context)
+            self._normal = baseline.windows.mean
+            deficit = 1 - self._normal[ENTROPY]
+            allowed = _SMALLEST + deficit * (_SHARE + tie_allowance(baseline))
+            self._cusum = ordinal_cusum(context, OMEGA, allowed)
+
+    def judge(self, batch: Batch) -> Iterator[Event]:
+        if batch.windows:
+            for sample, gauge, _ in self._cusum.changes(batch.windows):
+                yield Event(sample, None if gauge is None else self._message(batch.windows, sample))
+
+    def _message(self, windows: Table, sample: int) -> str:
+        row = windows.rows[windows.ends.searchsorted(sample)]
+        omega, entropy = abs(row[OMEGA]), row[ENTROPY]
+        if self._normal is None:
+            return f"Ω stays over its threshold, at {omega:.2g}: the output has ordinal structure"
+        usual = abs(self._normal[OMEGA])
+        hint = ": new structure, such as chaos" if row[OMEGA] > self._normal[OMEGA] else ""
+        return (
+            f"Ω {rose_or_fell(usual, omega)} from {usual:.4f} to {omega:.4f}, and permutation "
+            f"entropy went from {self._normal[ENTROPY]:.4f} to {entropy:.4f}{hint}"
+        )
+
+
+def _exceedances(context: Context) -> Cusum:
+    """Return the likelihood-ratio test of how often Ω exceeds its threshold."""
+    if context.settings.ties != "random":
+        raise Off("with ties ordered by time, even ideal words are not white")
+    healthy = max(4 * context.settings.false_alarm, 0.01)  # allows for the threshold's own error
+    hit = math.log(_FAULTY_RATE / healthy)
+    miss = math.log((1 - healthy) / (1 - _FAULTY_RATE))
+    return Cusum(EXCEEDED, -math.inf, miss / (hit + miss), hit + miss, row_limit(context))

@@ -1,0 +1,41 @@
+"""The noise has grown or faded."""
+
+import math
+from collections.abc import Iterator
+
+from ordwatch.health import drift
+from ordwatch.health.batch import Batch
+from ordwatch.health.check import Context, Event, rose_or_fell
+from ordwatch.health.cutting import BLOCK
+from ordwatch.health.evidence import Cusum
+from ordwatch.health.survey import AMPLITUDE, STEP
+
+
+class Power:
+    name = "power"
+
+    def __init__(self, context: Context) -> None:
+        baseline = context.require_baseline()
+        blocks = baseline.blocks
+        # Flicker noise's power wanders with its level, but that of its first differences does not.
+        column = STEP if baseline.wanders else AMPLITUDE
+        self._what = "an RMS step" if baseline.wanders else "a standard deviation"
+        self._width, self._normal = baseline.scale.width, blocks.mean[column]
+        least, most = 1 / drift.GAIN, drift.GAIN
+        if not baseline.wanders and (own := drift.deviations(drift.shares(baseline))):
+            ratios = drift.deviations(drift.drift_before_digitising(baseline)) / own
+            least, most = min(least, ratios.min()), max(most, ratios.max())
+        low = self._normal * least - blocks.error[column]
+        high = self._normal * most + blocks.error[column]
+        self._cusum = Cusum.gaussian(column, low, high, blocks.spread[column], context.limit(BLOCK))
+
+    def judge(self, batch: Batch) -> Iterator[Event]:
+        for sample, gauge, amplitude in self._cusum.changes(batch.amplitudes):
+            yield Event(sample, None if gauge is None else self._message(amplitude))
+
+    def _message(self, amplitude: float) -> str:
+        decibels = abs(20 * math.log10(max(amplitude / self._normal, 1e-5)))
+        return (
+            f"the noise power {rose_or_fell(self._normal, amplitude)} by {decibels:.1f} dB, from "
+            f"{self._what} of {self._normal * self._width:.3g} to {amplitude * self._width:.3g}"
+        )

@@ -1,0 +1,144 @@
+"""Output that has been seen before, as when a buffer loops. This check needs no baseline.
+
+Each block leaves one fingerprint, of the samples that follow an anchor. The anchor is chosen by
+content, so a later copy of the data is likely to pick the same one, however it is aligned.
+"""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ordwatch.arrays import Ints, Samples
+from ordwatch.health.batch import Batch
+from ordwatch.health.check import Context, Event
+from ordwatch.health.cutting import BLOCK, as_words
+from ordwatch.jit import kernel
+
+_SPAN = 1024  # samples in a fingerprint
+_ANCHORS = BLOCK - _SPAN  # the places in a block where one may start
+_MEMORY = 2048  # fingerprints: 2^23 samples
+_PATIENCE = 32  # blocks with no match, after which the evidence lapses
+_NEEDED_BITS = 128
+_MOST_BITS = 64  # for one match: the size of a fingerprint
+_FEWEST_CHANGES = 16  # a span with fewer could recur by chance
+_CHANGES_A_BIT = 4  # a very low estimate of the entropy, for when none is declared
+
+_KEYS = np.random.default_rng(0).integers(0, 1 << 32, 2 * _SPAN, dtype=np.uint32)
+
+
+class Replay:
+    name = "replay"
+
+    def __init__(self, context: Context) -> None:
+        declared = context.settings.min_entropy
+        self._most_bits = min(_MOST_BITS, _SPAN * declared) if declared else _MOST_BITS
+        self._fingerprints = np.zeros(_MEMORY, np.uint64)
+        self._anchors = np.zeros(_MEMORY, np.uint16)
+        self._blocks = self._last_match = self._loop = 0
+        self._bits = 0.0
+
+    def judge(self, batch: Batch) -> Iterator[Event]:
+        if not len(batch.blocks):
+            return
+        first = self._blocks
+        self._blocks += len(batch.blocks)
+        matches = np.zeros((len(batch.blocks), 2), np.int64)
+        words = as_words(batch.blocks)
+        found = _match(words, _KEYS, first, self._fingerprints, self._anchors, matches)
+        if not found and not self._bits:
+            return
+        for number, (distance, changes) in enumerate(matches.tolist()):
+            was_active = self._bits >= _NEEDED_BITS
+            if distance:
+                self._last_match = first + number
+                self._bits += min(changes / _CHANGES_A_BIT, self._most_bits)
+                self._loop = min(self._loop or distance, distance)
+            elif first + number - self._last_match >= _PATIENCE:
+                self._bits = self._loop = 0
+            if was_active != (self._bits >= _NEEDED_BITS):
+                message = None if was_active else self._message(words[number])
+                yield Event(int(batch.block_ends[number]), message)
+
+    def _message(self, block: Samples) -> str:
+        # A short loop matches at some multiple of its length, but shows within one block.
+        data = block.tobytes()
+        period = (
+            len(data) - _SPAN * block.itemsize - data.rfind(data[-_SPAN * block.itemsize :], 0, -1)
+        )
+        loop = self._loop
+        if period <= _ANCHORS * block.itemsize:
+            loop = math.lcm(period, block.itemsize) // block.itemsize
+        return f"the output is replayed: it repeats what came {loop:,} samples earlier"
+
+
+@kernel
+def _match(
+    blocks: Samples,
+    keys: NDArray[np.uint32],
+    first: int,
+    fingerprints: NDArray[np.uint64],
+    anchors: NDArray[np.uint16],
+    matches: Ints,
+) -> int:
+    """Remember each block's fingerprint, and return how many were known.
+
+    For those, `matches` gets the distance back to the last copy and the changes in the span.
+    """
+    scratch = np.zeros((2, _ANCHORS + 256), np.uint16)
+    found = 0
+    for number in range(len(blocks)):
+        anchor = _find_anchor(blocks[number], scratch[0], scratch[1])
+        span = blocks[number, anchor : anchor + _SPAN]
+        fingerprint = _fingerprint(span, keys)
+        slot = (first + number) % _MEMORY
+        known = 0
+        for i in range(_MEMORY):
+            known += fingerprints[i] == fingerprint
+        if known:
+            changes = 0
+            for i in range(_SPAN - 1):
+                changes += span[i] != span[i + 1]
+            if changes >= _FEWEST_CHANGES:
+                age = 1
+                while fingerprints[(slot - age) % _MEMORY] != fingerprint:
+                    age += 1
+                earlier = np.int64(anchors[(slot - age) % _MEMORY])
+                matches[number, 0], matches[number, 1] = age * BLOCK + anchor - earlier, changes
+                found += 1
+        fingerprints[slot], anchors[slot] = fingerprint, anchor
+    return found
+
+
+@kernel
+def _find_anchor(block: Samples, a: NDArray[np.uint16], b: NDArray[np.uint16]) -> int:
+    """Return where the hash of 64 samples is highest. Bits need that many to tell places apart."""
+    for i in range(_ANCHORS + 256):
+        word = block[i]
+        folded = np.uint16(word ^ (word >> 16) ^ (word >> 32) ^ (word >> 48))
+        a[i] = folded ^ (folded >> 7)
+    # Three rounds of four taps cost far less than one of 64. The odd factors are arbitrary, and
+    # each round covers a whole number of vectors.
+    for i in range(_ANCHORS + 192):
+        b[i] = a[i] + 0x9E37 * a[i + 1] + 0x79B9 * a[i + 2] + 0x7F4B * a[i + 3]
+    for i in range(_ANCHORS + 128):
+        a[i] = b[i] + 0x85EB * b[i + 4] + 0xCA6B * b[i + 8] + 0xC2B3 * b[i + 12]
+    for i in range(_ANCHORS):
+        b[i] = 0xAE35 * a[i] + 0x27D5 * a[i + 16] + 0xEB2F * a[i + 32] + 0x1657 * a[i + 48]
+    best = np.uint32(0)
+    for i in range(_ANCHORS):
+        best = max(best, np.uint32((np.uint32(b[i]) << 16) | np.uint32(i)))
+    return int(best & 0xFFFF)
+
+
+@kernel
+def _fingerprint(span: Samples, keys: NDArray[np.uint32]) -> np.uint64:
+    """Return the NH hash (as in UMAC) of the samples' 32-bit halves."""
+    total = np.uint64(0)
+    for i in range(_SPAN):
+        word = np.uint64(span[i])
+        low = np.uint32(np.uint32(word) + keys[i])
+        high = np.uint32(np.uint32(word >> np.uint64(32)) + keys[_SPAN + i])
+        total += np.uint64(low) * np.uint64(high)
+    return total

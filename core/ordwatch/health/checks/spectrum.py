@@ -1,0 +1,89 @@
+"""A spectral line has appeared or grown: pickup, oscillation, mismatched interleaved ADCs."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.special import gammaincinv
+
+from ordwatch.health.batch import Batch
+from ordwatch.health.check import Context, Event
+from ordwatch.health.cutting import FRAME
+from ordwatch.health.evidence import RECOVERED
+from ordwatch.health.frames import Singles
+from ordwatch.health.spectra import CELLS
+from ordwatch.jit import summing_kernel
+
+# A band is two neighbouring cells: four frequencies, so that a line between two is not missed.
+_BANDS = CELLS - 1
+_FIRST_BAND = 2  # below this lie drift and wander
+_RISE = 4.0  # the rise in a band's power that the likelihood ratio is tuned to
+_SIDE, _GUARD = 8, 1  # cells: a line must stand above both its sides, beyond a guard
+_PAD = _SIDE + _GUARD
+_ROOM = 1.15  # over the envelope, for its own error and for drift in gain
+_MOST_OF_AN_ALARM = 0.51  # from one frame
+
+
+class SpectralLines:
+    name = "spectrum"
+
+    def __init__(self, context: Context) -> None:
+        self._spectrum = spectrum = context.require_spectrum()
+        ceiling = _ROOM * spectrum.envelope
+        if math.isfinite(spectrum.frames):
+            # The baseline may hold a line too weak to stand out yet: allow the most it could be.
+            observed = np.convolve(spectrum.cells, [0.25, 0.5, 0.25], "same")
+            draws = 4 * spectrum.frames
+            ceiling = np.maximum(ceiling, observed * draws / gammaincinv(draws, 1e-3))
+        self._inverse = (1 / ceiling).astype(np.float32)
+        self._sums = np.zeros(_BANDS, np.float32)
+        self._limit = context.limit(FRAME / _BANDS)
+        self._active = False
+
+    def judge(self, batch: Batch) -> Iterator[Event]:
+        if batch.frames is None:
+            return
+        for power, end in zip(batch.frames.power, batch.frames.ends, strict=True):
+            bar = self._limit * RECOVERED if self._active else self._limit
+            if _add_evidence(power, self._inverse, self._sums, self._limit, bar) != self._active:
+                self._active = not self._active
+                yield Event(int(end), self._message(power) if self._active else None)
+
+    def _message(self, power: Singles) -> str:
+        bands = np.flatnonzero(self._sums >= np.float32(self._limit))
+        places = (2 * bands[:, None] + np.arange(1, 5)).ravel()
+        place = places[power[places].argmax()]
+        above = 10 * math.log10(power[place] / self._spectrum.envelope[(place - 1) // 2] + 1e-9)
+        hint = ", as from interleaved ADCs" if place >= FRAME // 2 - 1 else ""
+        return (
+            f"new line at {place / FRAME:.4g} of the sample rate, {above:.0f} dB above the "
+            f"healthy spectrum{hint}"
+        )
+
+
+@summing_kernel
+def _add_evidence(
+    power: Singles, inverse: Singles, sums: Singles, limit: float, bar: float
+) -> bool:
+    """Add each band's log likelihood ratio to its sum, and return whether any is at `bar`."""
+    ratios = np.zeros(CELLS + 2 * _PAD, np.float32)
+    for j in range(CELLS):
+        ratios[_PAD + j] = (power[2 * j + 1] + power[2 * j + 2]) * np.float32(0.5) * inverse[j]
+    # The highest frequency has no phase, and so twice the scatter.
+    ratios[_PAD + CELLS - 1] -= power[2 * CELLS] * np.float32(0.25) * inverse[CELLS - 1]
+    sides = np.empty(CELLS + 2 * _PAD - _SIDE + 1, np.float32)
+    for j in range(len(sides)):
+        total = np.float32(0)
+        for k in range(_SIDE):
+            total += ratios[j + k]
+        sides[j] = total * np.float32(1 / _SIDE)
+    slope, cost = np.float32(2 * (1 - 1 / _RISE)), np.float32(4 * np.log(_RISE))
+    top, most = np.float32(limit), np.float32(limit * _MOST_OF_AN_ALARM)
+    over = 0
+    for j in range(_FIRST_BAND, _BANDS):
+        # A broad rise, as from more power or from gaps, is no line.
+        around = max(sides[j], sides[j + _PAD + 2 + _GUARD], np.float32(1))
+        evidence = slope * (ratios[_PAD + j] + ratios[_PAD + j + 1]) / around - cost
+        sums[j] = min(max(sums[j] + min(evidence, most), np.float32(0)), top)
+        over += sums[j] >= np.float32(bar)
+    return over > 0

@@ -1,0 +1,28 @@
+"""The output has frozen. This check needs no baseline."""
+
+from collections.abc import Iterator
+
+from ordwatch.health.batch import Batch
+from ordwatch.health.check import Context, Event
+from ordwatch.health.runs import Runs
+
+_SHORTEST = 256
+# While the source's entropy is unknown, its own runs set the scale: 80% zeros is not stuck.
+_TIMES_THE_LONGEST = 12
+
+
+class Stuck:
+    name = "stuck"
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._cutoff: int | None = None
+        self._runs = Runs(context.dtype)
+
+    def judge(self, batch: Batch) -> Iterator[Event]:
+        self._cutoff = self._cutoff or self._context.run_cutoff
+        limit = max(_SHORTEST, self._cutoff or 0)
+        growth = 0 if self._cutoff else _TIMES_THE_LONGEST
+        for offset, run in self._runs.scan(batch.samples, limit, growth):
+            message = f"the output is stuck: one value has repeated {run:,} times in a row"
+            yield Event(batch.index(offset), message if run else None)

@@ -1,0 +1,64 @@
+"""A bit that should change all the time has stopped, while others go on."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ordwatch.arrays import Samples
+from ordwatch.health.batch import Batch
+from ordwatch.health.check import Context, Event, Latch, Off
+from ordwatch.health.cutting import BLOCK, as_words
+from ordwatch.jit import kernel
+
+# A bit is watched if it changed at least this often all through the baseline. Where the level
+# wanders, only the bits within the noise are sure to go on changing.
+_BUSY, _BUSY_IF_WANDERING = 0.08, 0.3
+_FLOAT_BITS = 16  # a float's higher bits follow its magnitude
+
+
+class StuckBit:
+    name = "stuck_bit"
+
+    def __init__(self, context: Context) -> None:
+        is_float = context.dtype.kind == "f"
+        if context.conditioned:
+            bits = 0 if is_float else context.require_ideal().bits
+            watched = list(range(bits))
+        else:
+            baseline = context.require_baseline()
+            busy = _BUSY_IF_WANDERING if baseline.wanders else _BUSY
+            toggles = baseline.toggles[:_FLOAT_BITS] if is_float else baseline.toggles
+            watched = np.flatnonzero(toggles >= busy).tolist()
+        if len(watched) < 2:
+            raise Off("the samples have no two bits that change all the time")
+        self._watched = sum(1 << bit for bit in watched)
+        self._latch = Latch()
+
+    def judge(self, batch: Batch) -> Iterable[Event]:
+        if not len(batch.blocks):
+            return ()
+        problems = {
+            number: _message(self._watched & ~changing)
+            for number, changing in enumerate(_changing_bits(as_words(batch.blocks)).tolist())
+            if changing and self._watched & ~changing
+        }
+        return self._latch.events(problems, batch.block_ends)
+
+
+def _message(stuck: int) -> str:
+    bits = [str(bit) for bit in range(stuck.bit_length()) if stuck >> bit & 1]
+    subject = f"bit {bits[0]} is" if len(bits) == 1 else f"bits {', '.join(bits)} are"
+    return f"{subject} stuck: from changing all the time to no change in {BLOCK:,} samples"
+
+
+@kernel
+def _changing_bits(blocks: Samples) -> NDArray[np.uint64]:
+    changing = np.empty(len(blocks), np.uint64)
+    for number in range(len(blocks)):
+        block = blocks[number]
+        bits = block.dtype.type(0)
+        for i in range(BLOCK):
+            bits = block.dtype.type(bits | (block[i] ^ block[0]))
+        changing[number] = bits
+    return changing

@@ -1,0 +1,83 @@
+"""A healthy source's spectrum, and the autocorrelation that is left once it is divided out."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import scipy.fft
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy.special import gammainccinv
+
+from ordwatch.health.cutting import FRAME
+from ordwatch.health.frames import Singles
+from ordwatch.jit import summing_kernel
+
+CELLS = FRAME // 4  # cell j is the mean of the frequencies 2j + 1 and 2j + 2
+LAGS = 4097  # 0 to 4096
+_SMOOTHING = 16  # cells on each side
+_LINE_WANDER = 3  # cells on each side
+_UNDO_AVERAGING = (1 / np.cos(np.pi * np.arange(LAGS) / FRAME)).astype(np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Spectrum:
+    frames: float
+    """How many frames it was learned from; infinite if it is known exactly."""
+    cells: Singles
+    envelope: Singles
+    """`cells` without their noise, and with room around each line for it to wander."""
+    floor: float
+    """Added to the envelope before whitening, so that a null does not magnify noise."""
+    correlation: Singles
+
+    @classmethod
+    def white(cls, variance: float) -> "Spectrum":
+        flat = np.full(CELLS, variance, np.float32)
+        return cls(math.inf, flat, flat, 0.0, np.zeros(LAGS, np.float32))
+
+    @classmethod
+    def learned(cls, power: Singles, frames: int) -> "Spectrum":
+        """Summarise `power`, the mean periodogram of so many frames."""
+        cells = (power[1::2] + power[2::2]) / 2
+        cells = np.maximum(cells, 1e-14 * cells.max())  # below this lies the FFT's rounding
+        smooth = np.median(_neighbourhoods(cells, _SMOOTHING), axis=1)
+        smooth *= 2 * frames / gammainccinv(2 * frames, 0.5)  # from the median to the mean
+        chance = max(gammainccinv(2 * frames, 1e-6) / (2 * frames), 1.5)
+        lines = np.where(cells > chance * smooth, cells, 0)
+        envelope = np.maximum(smooth, _neighbourhoods(lines, _LINE_WANDER).max(axis=1))
+        floor = 0.05 * float(np.median(envelope))
+        correlation = whitened_correlation(power[None], envelope, floor)[0].copy()
+        return cls(float(frames), cells, envelope, floor, correlation)
+
+
+def _neighbourhoods(cells: Singles, reach: int) -> Singles:
+    return sliding_window_view(np.pad(cells, reach, "reflect"), 2 * reach + 1)
+
+
+def whitened_correlation(power: Singles, envelope: Singles, floor: float) -> Singles:
+    """Return each frame's circular autocorrelation, after whitening by `envelope`.
+
+    Averaging neighbouring frequencies turns the inverse FFT into a cosine transform of half its
+    length, and only multiplies the result by cos(π lag / FRAME).
+    """
+    transform = scipy.fft.dct(_whiten(power, envelope, floor), overwrite_x=True)
+    correlation: Singles = transform[:, :LAGS] * _UNDO_AVERAGING
+    return correlation
+
+
+@summing_kernel
+def _whiten(power: Singles, envelope: Singles, floor: float) -> Singles:
+    white = np.empty((len(power), 2 * CELLS), np.float32)
+    for number in range(len(power)):
+        row, out = power[number], white[number]
+        total = np.float32(1e-30)
+        for j in range(CELLS):
+            weight = np.float32(1) / (envelope[j] + np.float32(floor))
+            lower = (row[2 * j] + row[2 * j + 1]) * weight
+            upper = (row[2 * j + 1] + row[2 * j + 2]) * weight
+            out[2 * j], out[2 * j + 1] = lower, upper
+            total += lower + upper
+        unit = np.float32(0.5) / total  # which makes the correlation 1 at lag 0
+        for j in range(2 * CELLS):
+            out[j] *= unit
+    return white

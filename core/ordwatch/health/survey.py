@@ -1,0 +1,143 @@
+"""The amplitude statistics of each block, in one visit while it is in the cache."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ordwatch.arrays import Floats, Ints, Samples
+from ordwatch.health.cutting import BLOCK
+from ordwatch.health.evidence import WEIGHT
+from ordwatch.health.scale import BINS, GROUPS, Scale
+from ordwatch.jit import summing_kernel
+
+# Columns. Lengths are in bins.
+LEVEL = 1  # the mean
+AMPLITUDE = 2  # the standard deviation
+STEP = 3  # the root mean square of the first differences
+NEAR_TIES = 4  # the share of samples that equal the one before
+FAR_TIES = 5  # the same, half a block apart
+PILES = 6  # two columns: how many samples equal the block's lowest value, and its highest
+END_BINS = 8  # two columns: the bins of those values
+GROUP_ROOTS = 10  # GROUPS columns: the square root of each count, whose spread is then about 1/2
+COLUMNS = GROUP_ROOTS + GROUPS
+
+_FINE = 256  # steps a bin. In fixed point, the loops vectorise and are the same for every type
+_FARTHEST = 2.0**30 - 1  # so that differences fit in 32 bits
+
+
+def survey(
+    blocks: Samples, seams: Ints, scale: Scale, groups: NDArray[np.uint8], histogram: Ints
+) -> Floats:
+    """Return a row for each block, and add the blocks' counts to `histogram`.
+
+    `seams` are the positions, through all the blocks and in order, of samples that follow a gap.
+    """
+    rows = np.zeros((len(blocks), COLUMNS))
+    _survey(blocks, seams, _FINE / scale.width, _FINE * scale.first, groups, histogram, rows)
+    return rows
+
+
+@summing_kernel
+def _survey(
+    blocks: Samples,
+    seams: Ints,
+    gain: float,
+    offset: float,
+    groups: NDArray[np.uint8],
+    histogram: Ints,
+    rows: Floats,
+) -> None:
+    fixed = np.empty(BLOCK, np.int32)
+    bins = np.empty(BLOCK, np.uint8)
+    counts = np.empty((4, BINS), np.int32)
+    seam = 0
+    for number in range(len(blocks)):
+        block, row = blocks[number], rows[number]
+        for i in range(BLOCK):
+            fixed[i] = np.int32(min(max(block[i] * gain - offset, -_FARTHEST), _FARTHEST))
+        first_seam = seam
+        while seam < len(seams) and seams[seam] < (number + 1) * BLOCK:
+            seam += 1
+        _measure(fixed, seams[first_seam:seam], row)
+        if row[NEAR_TIES] == 1 and _is_constant(block):
+            continue  # the stuck check names it, and its mean would give the value away
+        row[WEIGHT] = 1
+        _count(fixed, bins, counts, groups, histogram, row[GROUP_ROOTS:])
+
+
+@summing_kernel
+def _is_constant(block: Samples) -> bool:
+    others = 0
+    for value in block:
+        others += value != block[0]
+    return others == 0
+
+
+@summing_kernel
+def _measure(fixed: NDArray[np.int32], seams: Ints, row: Floats) -> None:
+    # numba widens integer arithmetic to 64 bits; narrowing it again doubles the vector lanes.
+    lowest = highest = origin = fixed[0]
+    total = squares = steps = np.float32(0)
+    near = far = at_lowest = at_highest = np.int32(0)
+    later = fixed[1:]
+    for i in range(BLOCK):
+        lowest, highest = min(lowest, fixed[i]), max(highest, fixed[i])
+        distance = np.float32(np.int32(fixed[i] - origin))
+        total += distance
+        squares += distance * distance
+    for i in range(BLOCK - 1):
+        step = np.float32(np.int32(later[i] - fixed[i]))
+        steps += step * step
+        near = np.int32(near + (later[i] == fixed[i]))
+    for i in range(BLOCK):
+        at_lowest = np.int32(at_lowest + (fixed[i] == lowest))
+        at_highest = np.int32(at_highest + (fixed[i] == highest))
+    for i in range(BLOCK // 2):
+        far = np.int32(far + (fixed[i] == fixed[i + BLOCK // 2]))
+
+    step_squares, pairs = float(steps), BLOCK - 1
+    for seam in seams:
+        if seam % BLOCK:
+            step_squares -= float(fixed[seam % BLOCK] - fixed[seam % BLOCK - 1]) ** 2
+            pairs -= 1
+    mean = total / BLOCK
+    row[LEVEL] = (origin + mean) / _FINE
+    row[AMPLITUDE] = np.sqrt(max(squares / BLOCK - mean * mean, 0.0)) / _FINE
+    row[STEP] = np.sqrt(max(step_squares, 0.0) / max(pairs, 1)) / _FINE
+    row[NEAR_TIES] = near / (BLOCK - 1)
+    row[FAR_TIES] = far / (BLOCK // 2)
+    row[PILES], row[PILES + 1] = at_lowest, at_highest
+    row[END_BINS] = min(max(lowest // _FINE, 0), BINS - 1)
+    row[END_BINS + 1] = min(max(highest // _FINE, 0), BINS - 1)
+
+
+@summing_kernel
+def _count(
+    fixed: NDArray[np.int32],
+    bins: NDArray[np.uint8],
+    counts: NDArray[np.int32],
+    groups: NDArray[np.uint8],
+    histogram: Ints,
+    roots: Floats,
+) -> None:
+    for i in range(BLOCK):
+        bins[i] = min(max(np.int32(fixed[i] >> 8), np.int32(0)), np.int32(BINS - 1))
+    # Four tables in turn, so that a repeated value need not wait for its own last increment.
+    a, b, c, d = counts[0], counts[1], counts[2], counts[3]
+    for i in range(BINS):
+        a[i] = b[i] = c[i] = d[i] = 0
+    for i in range(BLOCK // 4):
+        a[bins[4 * i]] += 1
+        b[bins[4 * i + 1]] += 1
+        c[bins[4 * i + 2]] += 1
+        d[bins[4 * i + 3]] += 1
+    for i in range(BINS):
+        a[i] += b[i] + c[i] + d[i]
+        histogram[i] += a[i]
+    below = running = 0
+    for i in range(BINS):
+        running += a[i]
+        if i == BINS - 1 or groups[i + 1] != groups[i]:
+            roots[groups[i]] = running - below
+            below = running
+    for i in range(GROUPS):
+        roots[i] = np.sqrt(roots[i])
