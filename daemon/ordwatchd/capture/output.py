@@ -20,7 +20,10 @@ def standard_output() -> Iterator[None]:
         yield
         sys.stdout.flush()
     except OSError as error:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes at exit
+        try:
+            sys.stdout.flush()
+        except OSError:  # or it would fail once more, and loudly, at exit
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if isinstance(error, BrokenPipeError):
             raise SystemExit(128 + signal.SIGPIPE) from None
         raise UserError(f"{error.filename or 'the output'}: {error.strerror or error}") from None

@@ -8,6 +8,7 @@ import numpy as np
 from ordwatch.flicker.reference import MAX_FLICKER_ALPHA, omega_threshold, reference_entropy
 from ordwatchd.capture.analysis import Analysis
 from ordwatchd.capture.figures import literal, saved_figure
+from ordwatchd.capture.report import TRAINED_ALPHAS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -56,10 +57,10 @@ def _plane(axes: "Axes", analysis: Analysis, close: bool) -> None:
     """The band is often thinner than a line on the whole plane, so one panel is a close-up."""
     timeline = analysis.timeline
     alpha_e, entropy = timeline.column("alpha_e"), timeline.column("entropy")
-    margin = max(0.05, 0.2 * np.ptp(alpha_e))
-    low, high = alpha_e.min() - margin, alpha_e.max() + margin
-    if not close:
-        low, high = min(low, -1), max(high, 3)
+    low, high = TRAINED_ALPHAS
+    if close:
+        near, margin = alpha_e.clip(low, high), max(0.05, 0.2 * np.ptp(alpha_e))
+        low, high = max(near.min() - margin, low), min(near.max() + margin, high)
     draw_flicker_band(axes, low, high, analysis.window, analysis.settings.false_alarm)
     size = 10 if len(alpha_e) > 20 else 30
     for verdict, _ in timeline.verdicts():

@@ -10,6 +10,7 @@ from ordwatch import Alarm, Reading
 from ordwatchd.capture.analysis import Analysis
 from ordwatchd.capture.jsonlines import write_records
 
+TRAINED_ALPHAS = (-1.0, 3.0)
 _MEANINGS = {
     "white": "no correlation between samples shows",
     "flicker": "noise with a 1/f^α spectrum: correlated, but with no sign of determinism",
@@ -143,7 +144,10 @@ def _figures(analysis: Analysis) -> Iterator[str]:
     def figure(label: str, value: str, remark: str) -> str:
         return _entry(label, f"{value:<10} {remark}")
 
-    yield figure("α_e", f"{median('alpha_e'):z.2f}", "0 is white noise, 1 pink, 1.75 a random walk")
+    alpha_e, scale = median("alpha_e"), "0 is white noise, 1 pink, about 1.8 a random walk"
+    if not TRAINED_ALPHAS[0] <= alpha_e <= TRAINED_ALPHAS[1]:
+        scale = "beyond the range of flicker noise, so this figure and Ω are only a rough guide"
+    yield figure("α_e", f"{alpha_e:z.2f}", scale)
     over = f"over it in {timeline.exceedances:,} of {_count(timeline.windows, 'window')}"
     chance = f"flicker noise: {100 * analysis.settings.false_alarm:g}%"
     threshold = f"threshold {median('omega_threshold'):.2g}"

@@ -1,9 +1,21 @@
 import re
 
 import pytest
+from typer.testing import CliRunner
 
 from ordwatchd.capture import open_capture
+from ordwatchd.cli.main import app
 from ordwatchd.errors import UserError
+
+
+def run(*arguments):
+    """Run a command in this process, which spares each test the start-up."""
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+
+
+def simulated(path, *arguments):
+    run("simulate", *arguments, "--output", path)
+    return path
 
 
 def saved(folder, content, name="capture.csv"):

@@ -16,16 +16,17 @@ def plane():
     discrete = {name: [Runs(1000, name)] for name in DISCRETE}
     flows = {name: [Runs(10, name, variable=v) for v in (1, 2, 3)] for name in FLOWS}
     with figure("ordinal-2-plane", (9, 3.8)) as drawing:
-        panels = drawing.subplots(1, 2, sharey=True)
+        panels = drawing.subplots(1, 2, sharex=True, sharey=True)
         titles = ("Noise and maps", "Maxima of each variable of the flows")
         for axes, group, title in zip(panels, (discrete, flows), titles, strict=True):
-            draw_flicker_band(axes, -1.5, 3, N, FALSE_ALARM)
+            draw_flicker_band(axes, -1, 3, N, FALSE_ALARM)
             for (name, runs), marker in zip(group.items(), "oDs^v", strict=False):
                 spread = [each["alpha_e"].std() for each in runs]
                 x, y = means(runs, "alpha_e"), means(runs, "entropy")
                 axes.errorbar(x, y, xerr=spread, fmt=marker, ms=5, label=name)
             axes.set_title(title)
-            axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.15), ncols=4, fontsize=8)
+            axes.legend(loc="upper left", fontsize=8)
+            axes.set(xlim=(-4, 3.2), ylim=(0.4, 1.05))
     yield "| Source | α_e | Entropy | Ω | Over the threshold | `deterministic` |"
     yield "|---|---|---|---|---|---|"
     for name, runs in (discrete | flows).items():
@@ -94,4 +95,6 @@ def lengths():
             yield f"| {label} | " + " | ".join(f"{s:.0%}" for s in means(runs, "over")) + " |"
         panels[1, 0].set(yscale="log", xlabel="N")
         panels[1, 1].set(xlabel="N")
-        panels[0, 0].legend(ncols=2)
+        drawing.legend(
+            *panels[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=7
+        )
