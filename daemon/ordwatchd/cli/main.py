@@ -6,6 +6,11 @@ import sys
 import typer
 
 from ordwatchd.cli.analyze import analyze
+from ordwatchd.cli.demo import demo
+from ordwatchd.cli.check import check
+from ordwatchd.cli.publish import publish
+from ordwatchd.cli.run import run
+from ordwatchd.cli.saved import baseline, forget
 from ordwatchd.cli.simulate import SimulateCommand, simulate
 from ordwatchd.errors import UserError
 
@@ -15,6 +20,12 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+app.command()(run)
+app.command()(check)
+app.command()(publish)
+app.command()(forget)
+app.add_typer(baseline, name="baseline")
+app.command()(demo)
 app.command()(analyze)
 app.command(cls=SimulateCommand)(simulate)
 

@@ -51,7 +51,10 @@ def summary(stream: StreamView) -> Json:
         "stream": stream.label,
         "profile": stream.profile,
         "state": state(stream),
-        "alarms": [asdict(alarm) for alarm in stream.alarms.values()],
+        "alarms": [
+            asdict(alarm) | {"since": stream.alarm_times[check]}
+            for check, alarm in stream.alarms.items()
+        ],
         **{name: reading and getattr(reading, name) for name in _MEASURES},
         "forecast_nrmse": stream.history[-1].forecast_nrmse if live and stream.history else None,
         "window": stream.settings.window_length,

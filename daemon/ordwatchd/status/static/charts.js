@@ -65,12 +65,12 @@ function frame(svg, xAxis, yAxis) {
   return (a, b) => ({ cx: x(a).toFixed(1), cy: y(b).toFixed(1) });
 }
 
-// A missing value breaks the line.
-function line(svg, at, xs, ys, style) {
+// A missing value breaks the line, and so does a step in x of more than `reach`.
+function line(svg, at, xs, ys, style, reach = Infinity) {
   const steps = ys.map((y, i) => {
     if (y == null) return "";
     const { cx, cy } = at(xs[i], y);
-    return ys[i - 1] == null ? `M${cx} ${cy}h0` : `L${cx} ${cy}`;
+    return ys[i - 1] == null || xs[i] - xs[i - 1] > reach ? `M${cx} ${cy}h0` : `L${cx} ${cy}`;
   });
   add(svg, "path", { class: style, d: steps.join("") });
 }
@@ -84,8 +84,10 @@ export function drawSeries(svg, now, times, values, { limit = [], around = [], f
   }
   const known = [...values, ...limit, ...around].filter((value) => value != null);
   const at = frame(svg, timeAxis(times[0], now), floor ? logAxis(known, floor) : linearAxis(known));
-  line(svg, at, times, limit, "limit");
-  line(svg, at, times, values, "measure");
+  const intervals = times.slice(1).map((time, i) => time - times[i]).sort((a, b) => a - b);
+  const silence = 10 * intervals[intervals.length >> 1];
+  line(svg, at, times, limit, "limit", silence);
+  line(svg, at, times, values, "measure", silence);
   const last = values.findLastIndex((value) => value != null);
   add(svg, "circle", { class: "latest", r: 4, ...at(times[last], values[last]) });
 }

@@ -58,8 +58,8 @@ export function showDetail(stream, status) {
   setText($("#name"), stream.stream);
   setText($("#state"), stream.state);
   setText($("#meaning"), meaning(stream, now));
-  setChildren($("#alarms"), stream.alarms.map(({ check, message, sample }) =>
-    element("li", element("b", check), ` ${message} `, element("small", sample ? `at sample ${sample.toLocaleString("en")}` : ""))));
+  setChildren($("#alarms"), stream.alarms.map(({ check, message, since }) =>
+    element("li", element("b", check), ` ${message} `, element("small", `since ${new Date(1000 * since).toLocaleString()}`))));
   setChildren($("#figures"), Object.entries(figures(stream)).map(([name, value]) =>
     element("div", element("dt", name), element("dd", value))));
   showChecks(stream);

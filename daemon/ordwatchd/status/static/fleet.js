@@ -4,7 +4,7 @@ import { $, setChildren, setText } from "./dom.js";
 import { figure, fixed } from "./format.js";
 
 const MAX_ROWS = 100; // more would only slow a phone down; the filter reaches the rest
-const PHRASES = { alarm: "in alarm", silent: "silent", waiting: "not heard yet", unjudged: "unjudged", learning: "learning", ok: "ok" };
+const PHRASES = { alarm: "in alarm", silent: "silent", waiting: "waiting", unjudged: "unjudged", learning: "learning", ok: "ok" };
 
 let rows = new Map();
 
