@@ -47,7 +47,7 @@ def judge(
         mean, spread = shipped_reference().white_alpha_e(length)
         white = abs(alpha_e - mean) <= _two_sided(false_alarm) * spread
         return "white" if white else "flicker", tied
-    if is_irreversible(codes, signal, false_alarm):
+    if is_irreversible(samples, codes, signal, false_alarm):
         return "deterministic", tied
     return "periodic" if lines >= _MOSTLY_LINES else "coloured", tied
 

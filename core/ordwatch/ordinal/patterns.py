@@ -82,18 +82,6 @@ def count(codes: Codes, counts: Ints) -> None:
         counts[code] += 1
 
 
-@kernel
-def tally(codes: Codes, starts: Ints, length: int) -> Ints:
-    """Return a histogram of the `length` codes at each of `starts`."""
-    histograms = np.empty((len(starts), PATTERNS), np.int64)
-    for row in range(len(starts)):
-        counts = np.zeros(PATTERNS + 1, np.int64)
-        count(codes[starts[row] : starts[row] + length], counts)
-        for i in range(PATTERNS):
-            histograms[row, i] = counts[i]
-    return histograms
-
-
 @functools.cache
 def _lanes(dtype: np.dtype[Any]) -> tuple[Samples, Samples]:
     """Return empty arrays that tell the kernel its types: one for samples, one for integers.

@@ -16,7 +16,8 @@ from ordwatch.ordinal.symmetry import symmetrised
 ALPHAS = np.unique(
     np.r_[-2, -1.5:2.8:0.25, -0.5:0.5:0.125, -0.0625, 0.0625, 2:MAX_FLICKER_ALPHA:0.125]
 )
-OUTER_ALPHAS = (-3.0, -2.5, 3.0, 3.25, 3.5, 3.75, 4.0, 4.5)  # only to give Ω a value out there
+# The curve stops here. Steeper noise has so little entropy that Ω, relative to it, would pass 1.
+OUTER_ALPHAS = (-3.0, -2.5, 3.0, 3.125, 3.25)
 RATES = np.array([0.1, 0.03, 0.01, 0.001])
 CURVE_DEGREE = 9
 ROUNDS = 12

@@ -8,7 +8,7 @@ from colorednoise import powerlaw_psd_gaussian
 from ordwatch.arrays import Floats, Ints, as_samples
 from ordwatch.flicker.network import Network
 from ordwatch.ordinal.entropy import entropies
-from ordwatch.ordinal.patterns import ORDER, encode, tally
+from ordwatch.ordinal.patterns import ORDER, PATTERNS, Codes, count, encode
 from ordwatch.ordinal.symmetry import REVERSED
 
 SERIES_LENGTH = 1 << 22  # a stream's windows are cut from a long series, and so must these be
@@ -37,7 +37,7 @@ def simulate(
     for _ in range(series):
         x = as_samples(powerlaw_psd_gaussian(alpha, SERIES_LENGTH, random_state=random))
         codes = encode(x, 0, "random")
-        by_length = [tally(codes, starts, patterns) for patterns in CUT]
+        by_length = [_tally(codes, starts, patterns) for patterns in CUT]
         cut.append([_measure(histograms, network) for histograms in by_length])
         blocks.append(by_length[-1][::2].copy())
         rises.append(x[starts[::2] + CUT[-1]] - x[starts[::2]])
@@ -54,6 +54,13 @@ def simulate(
         measures.append(_measure(pool, network))
     alpha_e, entropy = np.stack(measures, axis=1)
     return Trial(alpha, shares, alpha_e, entropy)
+
+
+def _tally(codes: Codes, starts: Ints, patterns: int) -> Ints:
+    histograms = np.zeros((len(starts), PATTERNS), np.int64)
+    for start, counts in zip(starts, histograms, strict=True):
+        count(codes[start : start + patterns], counts)
+    return histograms
 
 
 def _measure(histograms: Ints, network: Network) -> Floats:
