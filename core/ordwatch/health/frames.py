@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ordwatch.arrays import Floats, Ints, Samples
 from ordwatch.health.cutting import FRAME
 from ordwatch.health.evidence import WEIGHT, Table
-from ordwatch.health.scale import Scale
+from ordwatch.health.scale import Conversion, Scale
 from ordwatch.jit import summing_kernel
 
 Singles = NDArray[np.float32]
@@ -40,7 +40,7 @@ def measure_frames(
 ) -> Frames | None:
     """Measure each row of `samples`. `gaps` are the indices of samples that follow a gap."""
     values = np.empty(samples.shape, np.float32)
-    _to_bins(samples, 1 / scale.width, scale.first, values)
+    _to_bins(samples, scale.conversion(samples.dtype, 1, _FARTHEST), values)
     if gaps:
         for frame, end in zip(values, ends, strict=True):
             places = np.array(gaps) - (end + 1 - FRAME)
@@ -59,13 +59,13 @@ def measure_frames(
 
 
 @summing_kernel
-def _to_bins(samples: Samples, gain: float, offset: float, values: Singles) -> None:
+def _to_bins(samples: Samples, conversion: Conversion, values: Singles) -> None:
+    gain, offset, farthest = conversion
     for number in range(len(samples)):
         frame, out = samples[number], values[number]
         for i in range(FRAME):
-            value = float(frame[i])
-            position = min(max(value * gain - offset, -_FARTHEST), _FARTHEST)
-            out[i] = position if abs(value) < np.inf else np.nan
+            position = min(max(frame[i] * gain - offset, -farthest), farthest)
+            out[i] = position if np.isfinite(frame[i]) else np.float32(np.nan)
 
 
 @summing_kernel
@@ -97,7 +97,7 @@ def _prepare(
         _find_contexts(frame, unit, two_valued, contexts)
         if holes[number]:
             _fill_holes(frame, 6 if two_valued else 1, contexts)
-        _score(frame, contexts, skill[number])
+        _score(frame, unit, contexts, skill[number])
         fourth = np.float32(0)
         for i in range(FRAME):
             square = (frame[i] * unit) * (frame[i] * unit)
@@ -143,14 +143,21 @@ def _fill_holes(frame: Singles, memory: int, contexts: NDArray[np.uint8]) -> Non
 
 
 @summing_kernel
-def _score(frame: Singles, contexts: NDArray[np.uint8], skill: Floats) -> None:
+def _score(frame: Singles, unit: np.float32, contexts: NDArray[np.uint8], skill: Floats) -> None:
     """Forecast each quarter with the mean that followed each context in another quarter."""
-    sums = np.zeros((4, _CONTEXTS + 1, 2), np.float32)  # count and total
+    # One addition keeps both a context's total and, in multiples of `mark`, its count.
+    mark = 4.0 * FRAME / unit
+    packed = np.zeros((4, _CONTEXTS + 1))
     for i in range(_QUARTER):
         for quarter in range(4):
             j = quarter * _QUARTER + i
-            sums[quarter, contexts[j], 0] += np.float32(1)
-            sums[quarter, contexts[j], 1] += frame[j]
+            packed[quarter, contexts[j]] += frame[j] + mark
+    sums = np.empty((4, _CONTEXTS, 2))
+    for quarter in range(4):
+        for context in range(_CONTEXTS):
+            seen = np.rint(packed[quarter, context] / mark)
+            sums[quarter, context, 0] = seen
+            sums[quarter, context, 1] = packed[quarter, context] - seen * mark
     for quarter in range(4):
         part, known = frame[quarter * _QUARTER :], contexts[quarter * _QUARTER :]
         squares = np.float32(0)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,8 @@ from ordwatch.arrays import Samples
 BINS = 256
 GROUPS = 64  # of bins; each then holds about 64 of a block's samples
 _NARROWEST = 2.0**-1000  # its inverse must be finite
+
+Conversion = tuple[np.floating[Any], np.floating[Any], np.floating[Any]]
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,16 @@ class Scale:
         width = min(max(width, 1.0), 2.0**codes.bits / BINS)
         first = round((low + high) / 2 / width) - BINS // 2
         return cls(width, float(min(max(first, codes.min / width), (codes.max + 1) / width - BINS)))
+
+    def conversion(self, dtype: np.dtype[Any], steps: int, farthest: float) -> Conversion:
+        """Return the gain and offset that turn samples into `steps` a bin, and `farthest`.
+
+        They are 32-bit floats where that loses nothing, which makes a kernel twice as fast.
+        """
+        gain = steps / self.width
+        single = dtype.itemsize <= 2 or (dtype == np.float32 and 1e-30 < gain < 1e30)
+        kind = np.float32 if single else np.float64
+        return kind(gain), kind(steps * self.first), kind(farthest)
 
     def value(self, position: float) -> float:
         """Return the sample value at a position counted in bins."""

@@ -6,22 +6,23 @@ from numpy.typing import NDArray
 from ordwatch.arrays import Floats, Ints, Samples
 from ordwatch.health.cutting import BLOCK
 from ordwatch.health.evidence import WEIGHT
-from ordwatch.health.scale import BINS, GROUPS, Scale
+from ordwatch.health.scale import BINS, GROUPS, Conversion, Scale
 from ordwatch.jit import summing_kernel
 
 # Columns. Lengths are in bins.
 LEVEL = 1  # the mean
 AMPLITUDE = 2  # the standard deviation
 STEP = 3  # the root mean square of the first differences
-NEAR_TIES = 4  # the share of samples that equal the one before
-FAR_TIES = 5  # the same, half a block apart
-PILES = 6  # two columns: how many samples equal the block's lowest value, and its highest
-END_BINS = 8  # two columns: the bins of those values
-GROUP_ROOTS = 10  # GROUPS columns: the square root of each count, whose spread is then about 1/2
+ROUGHNESS = 4  # STEP / AMPLITUDE: √2 for white noise
+NEAR_TIES = 5  # the share of samples that equal the one before
+FAR_TIES = 6  # the same, half a block apart
+PILES = 7  # two columns: how many samples equal the block's lowest value, and its highest
+END_BINS = 9  # two columns: the bins of those values
+GROUP_ROOTS = 11  # GROUPS columns: the square root of each count, whose spread is then about 1/2
 COLUMNS = GROUP_ROOTS + GROUPS
 
 _FINE = 256  # steps a bin. In fixed point, the loops vectorise and are the same for every type
-_FARTHEST = 2.0**30 - 1  # so that differences fit in 32 bits
+_FARTHEST = 2.0**30 - 64  # so that differences fit in 32 bits
 
 
 def survey(
@@ -32,7 +33,9 @@ def survey(
     `seams` are the positions, through all the blocks and in order, of samples that follow a gap.
     """
     rows = np.zeros((len(blocks), COLUMNS))
-    _survey(blocks, seams, _FINE / scale.width, _FINE * scale.first, groups, histogram, rows)
+    _survey(
+        blocks, seams, scale.conversion(blocks.dtype, _FINE, _FARTHEST), groups, histogram, rows
+    )
     return rows
 
 
@@ -40,8 +43,7 @@ def survey(
 def _survey(
     blocks: Samples,
     seams: Ints,
-    gain: float,
-    offset: float,
+    conversion: Conversion,
     groups: NDArray[np.uint8],
     histogram: Ints,
     rows: Floats,
@@ -49,11 +51,12 @@ def _survey(
     fixed = np.empty(BLOCK, np.int32)
     bins = np.empty(BLOCK, np.uint8)
     counts = np.empty((4, BINS), np.int32)
+    gain, offset, farthest = conversion
     seam = 0
     for number in range(len(blocks)):
         block, row = blocks[number], rows[number]
         for i in range(BLOCK):
-            fixed[i] = np.int32(min(max(block[i] * gain - offset, -_FARTHEST), _FARTHEST))
+            fixed[i] = np.int32(min(max(block[i] * gain - offset, -farthest), farthest))
         first_seam = seam
         while seam < len(seams) and seams[seam] < (number + 1) * BLOCK:
             seam += 1
@@ -103,6 +106,7 @@ def _measure(fixed: NDArray[np.int32], seams: Ints, row: Floats) -> None:
     row[LEVEL] = (origin + mean) / _FINE
     row[AMPLITUDE] = np.sqrt(max(squares / BLOCK - mean * mean, 0.0)) / _FINE
     row[STEP] = np.sqrt(max(step_squares, 0.0) / max(pairs, 1)) / _FINE
+    row[ROUGHNESS] = row[STEP] / row[AMPLITUDE] if row[AMPLITUDE] else np.sqrt(2.0)
     row[NEAR_TIES] = near / (BLOCK - 1)
     row[FAR_TIES] = far / (BLOCK // 2)
     row[PILES], row[PILES + 1] = at_lowest, at_highest

@@ -57,11 +57,11 @@ class Autocorrelation:
         usual = self._spectrum.correlation
         lags = np.flatnonzero(np.abs(self._sums) >= np.float32(self._limit))
         lag = int(lags[np.abs(correlation - usual)[lags].argmax()])
-        change = (correlation[lag] - usual[lag]) / (1 - lag / FRAME)  # only so much overlaps
+        overlap = 1 - lag / FRAME
         cause = "a change in bandwidth, or feedback" if lag == 1 else "an echo"
         return (
-            f"new autocorrelation peak at a delay of {lag} sample{'s' * (lag > 1)}, from 0 to "
-            f"{change:.2f} beyond the healthy source's own: {cause}"
+            f"new autocorrelation peak at a delay of {lag} sample{'s' * (lag > 1)}, from "
+            f"{usual[lag] / overlap:z.2f} to {correlation[lag] / overlap:z.2f} after whitening: {cause}"
         )
 
 
@@ -79,8 +79,9 @@ def _add_evidence(
 ) -> bool:
     """Add each lag's log likelihood ratio to its sum, and return whether any is at `bar`."""
     squares = np.float32(0)
-    for lag in range(_SHORT_LAGS, LAGS):
-        squares += (correlation[lag] - usual[lag]) ** 2
+    for i in range(LAGS - _SHORT_LAGS):
+        change = correlation[_SHORT_LAGS + i] - usual[_SHORT_LAGS + i]
+        squares += change * change
     # The frame's own scatter sets the scale, so a line, which ripples at every lag, is no peak.
     # In a spiky frame, one pair of spikes must not count for much either.
     spread = max(np.sqrt(squares / (LAGS - _SHORT_LAGS)), FRAME**-0.5, _SHIFT * kurtosis / FRAME)
@@ -89,12 +90,14 @@ def _add_evidence(
     short = np.float32(_SHIFT**2 / 2 + slope * allowed_if_short if holes == 0 else 1e9)
     long = np.float32(_SHIFT**2 / 2 + slope * allowed)
     top, most = np.float32(limit), np.float32(limit * _MOST_OF_AN_ALARM)
-    over = 0
-    for lag in range(1, LAGS):
+    over = np.int32(0)
+    for i in range(LAGS - 1):
+        lag = i + 1
         change = slope * (correlation[lag] - usual[lag])
         cost = short if lag < _SHORT_LAGS else long
-        up = min(max(sums[lag], zero) + min(change - cost, most), top)
-        down = min(max(-sums[lag], zero) + min(-change - cost, most), top)
-        sums[lag] = max(up, zero) if up >= down else -max(down, zero)
-        over += max(up, down) >= np.float32(bar)
-    return over > 0
+        up = max(sums[lag], zero) + min(change - cost, most)
+        down = max(-sums[lag], zero) + min(-change - cost, most)
+        size = min(max(up, down, zero), top)
+        sums[lag] = np.copysign(size, up - down)
+        over = np.int32(over + (size >= np.float32(bar)))
+    return bool(over)

@@ -44,10 +44,10 @@ class Omega:
         if self._normal is None:
             return f"Ω stays over its threshold, at {omega:.2g}: the output has ordinal structure"
         usual = abs(self._normal[OMEGA])
-        hint = ": new structure, such as chaos" if row[OMEGA] > self._normal[OMEGA] else ""
         return (
             f"Ω {rose_or_fell(usual, omega)} from {usual:.4f} to {omega:.4f}, and permutation "
-            f"entropy went from {self._normal[ENTROPY]:.4f} to {entropy:.4f}{hint}"
+            f"entropy went from {self._normal[ENTROPY]:.4f} to {entropy:.4f}: "
+            "the order of the samples has a new structure, as under chaos"
         )
 
 

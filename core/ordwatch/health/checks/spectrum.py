@@ -79,11 +79,12 @@ def _add_evidence(
         sides[j] = total * np.float32(1 / _SIDE)
     slope, cost = np.float32(2 * (1 - 1 / _RISE)), np.float32(4 * np.log(_RISE))
     top, most = np.float32(limit), np.float32(limit * _MOST_OF_AN_ALARM)
-    over = 0
-    for j in range(_FIRST_BAND, _BANDS):
+    over = np.int32(0)
+    for i in range(_BANDS - _FIRST_BAND):
+        j = _FIRST_BAND + i
         # A broad rise, as from more power or from gaps, is no line.
         around = max(sides[j], sides[j + _PAD + 2 + _GUARD], np.float32(1))
         evidence = slope * (ratios[_PAD + j] + ratios[_PAD + j + 1]) / around - cost
         sums[j] = min(max(sums[j] + min(evidence, most), np.float32(0)), top)
-        over += sums[j] >= np.float32(bar)
-    return over > 0
+        over = np.int32(over + (sums[j] >= np.float32(bar)))
+    return bool(over)

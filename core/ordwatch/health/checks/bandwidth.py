@@ -1,0 +1,38 @@
+"""Neighbouring samples have grown more alike, or less: the source's bandwidth has changed.
+
+On a source that is already band-limited α_e hardly moves when more bandwidth is lost, and it
+depends on the window settings. This check does not.
+"""
+
+from collections.abc import Iterator
+
+from ordwatch.health.batch import Batch
+from ordwatch.health.check import Context, Event
+from ordwatch.health.cutting import BLOCK
+from ordwatch.health.evidence import Cusum
+from ordwatch.health.survey import NEAR_TIES, ROUGHNESS
+
+_SMALLEST = 0.006  # of the roughness
+_PER_TIE = 0.06  # where neighbours often tie, drift in gain changes the quantisation noise's share
+
+
+class Bandwidth:
+    name = "bandwidth"
+
+    def __init__(self, context: Context) -> None:
+        blocks = context.require_baseline().blocks
+        self._normal = normal = blocks.mean[ROUGHNESS]
+        allowed = normal * (_SMALLEST + _PER_TIE * blocks.mean[NEAR_TIES]) + blocks.error[ROUGHNESS]
+        spread, limit = blocks.spread[ROUGHNESS], context.limit(BLOCK)
+        self._cusum = Cusum.gaussian(ROUGHNESS, normal - allowed, normal + allowed, spread, limit)
+
+    def judge(self, batch: Batch) -> Iterator[Event]:
+        for sample, gauge, roughness in self._cusum.changes(batch.amplitudes):
+            yield Event(sample, None if gauge is None else self._message(roughness))
+
+    def _message(self, roughness: float) -> str:
+        what = "bandwidth was lost" if roughness < self._normal else "bandwidth has grown"
+        return (
+            f"{what}: the correlation of neighbouring samples went from "
+            f"{1 - self._normal**2 / 2:z.3f} to {1 - roughness**2 / 2:z.3f}"
+        )
