@@ -1,8 +1,9 @@
 """Blend the models by their running out-of-sample errors.
 
-After every few samples each model is charged the logarithm of its squared error there, relative to
-the best one's. That is a Gaussian likelihood with the variance unknown and free to change, so it
-has no unit, one outlier cannot dominate it, and a far better model takes over at once.
+After each round of samples a model is charged log(its squared error + a cushion), and its weight
+is exp(-penalty). The cushion is many times the best model's usual squared error. Among models of
+like quality the charge is therefore proportional to the squared error, which is what a forecast is
+judged by. Far above the cushion it is logarithmic, so one outlier is soon forgotten.
 """
 
 import math
@@ -24,14 +25,16 @@ from ordwatch.jit import kernel
 
 _COUNT = len(MODELS)
 _ROUND = 8  # samples between changes of the weights
-_KEPT = 1 - 1 / 48  # of a penalty, from one round to the next
+_FORGOTTEN = 1 / 80  # of a penalty, in each round
+_CUSHION = 30.0  # in usual squared errors
+_RATE = 12.0  # penalty for each unit of the logarithm
 _MAX_PENALTY = 16.0  # so that a model can come back soon after a change of regime
 _NO_WEIGHT = 6.0  # from this penalty on: even a sliver of a poor model would swamp an exact one
-_ABSENCE = 1.25  # a model with no forecast is charged this times the blend's error
-_STALE = 12.0  # the lead in penalty at which `recent` shows that the older samples mislead
+_ABSENCE = 1.1  # a model with no forecast is charged this times the blend's error
+_STALE = 14.0  # the lead in penalty at which `recent` shows that the older samples mislead
 _LARGEST = sys.float_info.max
 
-_SEEN, _TIES, _STEP, _ROUND_STEP = range(4)
+_SEEN, _TIES, _STEP, _ROUND_STEP, _USUAL = range(5)
 
 
 class Blend:
@@ -41,7 +44,7 @@ class Blend:
         self._penalties = np.zeros(_COUNT)
         self._weights = np.ones(_COUNT)
         self._errors = np.zeros((_ROUND, _COUNT))
-        self._round = np.zeros(4)
+        self._round = np.zeros(5)
 
     def run(self, values: Floats, first: int, bounds: tuple[float, float], table: Floats) -> None:
         """Blend each column from `first` on, then learn from its value, unless that is NaN.
@@ -110,7 +113,8 @@ def _run(
             table[LEADER, t] = leader
             table[ACTUAL, t] = value
 
-            if not math.isnan(value - last):
+            # Straight after a gap most models are absent, so there is nothing to compare.
+            if not math.isnan(value - values[t - 1]):
                 seen = int(state[_SEEN])
                 for model in range(_COUNT):
                     error = value - offers[model]
@@ -123,30 +127,49 @@ def _run(
                     state[_STEP] = state[_ROUND_STEP] = step
                 state[_SEEN] = seen + 1
                 if seen + 1 == _ROUND:
-                    _reweigh(errors, state[_STEP] if state[_TIES] else 0.0, penalties, weights)
+                    _reweigh(errors, state, penalties, weights)
                     state[_SEEN] = state[_TIES] = state[_ROUND_STEP] = 0
         if math.isfinite(value):
             last = value
 
 
 @kernel
-def _reweigh(errors: Floats, step: float, penalties: Floats, weights: Floats) -> None:
-    """Charge each model for one round. `step` is the quantum of a signal that repeats values.
+def _reweigh(errors: Floats, state: Floats, penalties: Floats, weights: Floats) -> None:
+    """Charge each model for one round.
 
-    Errors below it count for little. Otherwise the last value, being exactly right in most rounds,
-    would win on rare spikes too, where it makes twice the error of the mean.
+    Where values repeat, errors below the signal's smallest step count for little. Otherwise the
+    last value, being exactly right in most rounds, would win on rare spikes too, where its squared
+    error is twice the mean's.
     """
-    unit = max(step, 1 / _LARGEST)
+    step = state[_STEP] if state[_TIES] else 0.0
+    unit = max(step, state[_USUAL], 1 / _LARGEST)  # keeps the squares from overflowing
     for t in range(_ROUND):
         for model in range(_COUNT):
             unit = max(unit, errors[t, model])
+    squares = weights  # borrowed until the new weights are known
+    least = math.inf
+    for model in range(_COUNT):
+        squares[model] = (step / unit) * (step / unit) + 1e-300
+        for t in range(_ROUND):
+            squares[model] += (errors[t, model] / unit) * (errors[t, model] / unit)
+        least = min(least, squares[model])
+    usual = _follow((state[_USUAL] / unit) * (state[_USUAL] / unit), least)
+    state[_USUAL] = min(unit * math.sqrt(usual), _LARGEST)
+
     best = math.inf
     for model in range(_COUNT):
-        squares = (step / unit) * (step / unit) + 1e-300
-        for t in range(_ROUND):
-            squares += (errors[t, model] / unit) * (errors[t, model] / unit)
-        penalties[model] = _KEPT * penalties[model] + math.log(squares)
+        charge = _RATE * math.log(squares[model] + _CUSHION * usual)
+        penalties[model] += charge - _FORGOTTEN * penalties[model]
         best = min(best, penalties[model])
     for model in range(_COUNT):
         penalty = penalties[model] = min(penalties[model] - best, _MAX_PENALTY)
         weights[model] = math.exp(-penalty) if penalty < _NO_WEIGHT else 0.0
+
+
+@kernel
+def _follow(usual: float, latest: float) -> float:
+    """Update a running mean that neither jumps at an outlier nor lingers when errors collapse."""
+    if not 0 < usual < 1e4 * latest:
+        return latest
+    usual += _FORGOTTEN * (min(latest, 200 * usual) - usual)
+    return 0.85 * usual if usual > 30 * latest else usual

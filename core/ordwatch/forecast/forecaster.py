@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from ordwatch.arrays import Floats, Ints, Samples, as_samples
 from ordwatch.forecast.global_fit import Embedding
-from ordwatch.forecast.learner import FIRST_FIT, Learner
+from ordwatch.forecast.learner import Learner
 from ordwatch.forecast.results import ACTUAL, LAST, ROWS, Forecast, ForecastReport, Forecasts
 
 BLOCK = 256
@@ -43,7 +43,7 @@ class Forecaster:
     @property
     def samples_needed(self) -> int:
         """After this many unbroken samples the paper's map has been fitted."""
-        return max(FIRST_FIT, 1 << (self._embedding.samples_needed - 1).bit_length())
+        return self._learner.samples_needed
 
     @property
     def embedding(self) -> tuple[int, int] | None:
@@ -91,7 +91,7 @@ class Forecaster:
         The other models go on learning.
         """
         if not self._learner.hold():
-            needed = self._embedding.samples_needed
+            needed = self.samples_needed
             raise ValueError(f"too few samples to fit the map; it needs {needed} without a gap")
         self._report = None
 

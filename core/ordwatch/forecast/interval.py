@@ -38,6 +38,8 @@ class Interval:
 @kernel
 def _run(table: Floats, first: int, arrived: Floats, ordered: Floats, state: Floats) -> None:
     seen, debt = int(state[_SEEN]), state[_DEBT]
+    rest = np.zeros(_ERRORS + 1)
+    rest[_ERRORS] = np.inf
     for t in range(first, table.shape[1]):
         count = min(seen, _ERRORS)
         wanted = COVERAGE * (count + 1) + _REPAYMENT * debt
@@ -56,17 +58,9 @@ def _run(table: Floats, first: int, arrived: Floats, ordered: Floats, state: Flo
         error, expired = min(abs(actual - forecast), _LARGEST), arrived[slot]
         arrived[slot] = error
         seen += 1
-        hole = place = 0
+        # Take one out and put one in, without a branch, so that both loops vectorise.
+        for i in range(len(ordered) - 1):
+            rest[i + 1] = ordered[i] if ordered[i] < expired else ordered[i + 1]
         for i in range(len(ordered)):
-            hole += ordered[i] < expired
-            place += ordered[i] < error
-        if place > hole:
-            place -= 1
-            moved = ordered[hole : place + 1]
-            for i in range(len(moved) - 1):
-                moved[i] = moved[i + 1]
-        else:
-            for i in range(hole, place, -1):
-                ordered[np.uint64(i)] = ordered[np.uint64(i - 1)]
-        ordered[place] = error
+            ordered[i] = max(rest[i], min(rest[i + 1], error))
     state[_SEEN], state[_DEBT] = seen, debt

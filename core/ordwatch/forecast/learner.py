@@ -12,9 +12,11 @@ from ordwatch.forecast.results import ROWS
 from ordwatch.forecast.scores import Scores
 
 RECENT = 256  # samples that the `recent` model is fitted to, and the most between its fits
-FIRST_FIT = 16  # the other models are fitted at this age, and again whenever it has doubled
-_LONGEST_WAIT = 8192  # samples between those fits, at most
-_RESTARTS = 3  # in quick succession; after that, one for each `_LONGEST_WAIT` samples
+_FIRST_FIT = 16  # the other models are fitted at this age, and again whenever it has doubled
+_LONGEST_WAIT = 32768  # samples between those fits, at most; a change of regime brings one sooner
+_SHORTEST_WAIT = 8
+_RESTARTS = 4  # in quick succession
+_RESTART_EVERY = 4096  # samples, in the long run: this bounds the cost of a restless signal
 _EPOCH = 1024  # the reported errors cover between one and two of these
 
 
@@ -22,15 +24,17 @@ class Learner:
     """The models and their blend, refitted at moments that only the samples decide."""
 
     def __init__(self, embedding: Embedding) -> None:
+        self.samples_needed = max(embedding.samples_needed, _FIRST_FIT)
         self.history = History()
         self.models = Models(embedding)
         self._blend = Blend()
         self._interval = Interval()
         self._scores, self._earlier_scores = Scores(), Scores()
         self._scored_before = 0
+        self._nrmse: dict[str, float] | None = None
         self._age = 0  # samples since the start, or since the regime last changed
-        self._next_review = FIRST_FIT // 2
-        self._next_fit = FIRST_FIT
+        self._next_review = _SHORTEST_WAIT
+        self._next_fit = _FIRST_FIT
         self._restarts = float(_RESTARTS)
 
     @property
@@ -43,7 +47,9 @@ class Learner:
         return self._scored_before + self._scores.count
 
     def nrmse(self) -> dict[str, float]:
-        return self._scores.nrmse(self._earlier_scores)
+        if self._nrmse is None:
+            self._nrmse = self._scores.nrmse(self._earlier_scores)
+        return dict(self._nrmse)
 
     def learn(self, values: Floats) -> Floats:
         """Take at most `room` values, and return the table of the forecasts made for them."""
@@ -51,6 +57,7 @@ class Learner:
         self.history.append(values)
         table = self.forecast(self.history.tail(context + len(values)))
         self._scores.add_columns(table, context)
+        self._nrmse = None
         self._age += len(values)
         if self._age == self._next_review:
             self._review()
@@ -68,17 +75,30 @@ class Learner:
         return self.models.hold(self.history.tail(self._age))
 
     def _review(self) -> None:
-        self._restarts = min(self._restarts + RECENT / _LONGEST_WAIT, _RESTARTS)
-        if self._age > RECENT and self._restarts >= 1 and self._blend.recent_leads():
+        self._restarts = min(self._restarts + RECENT / _RESTART_EVERY, _RESTARTS)
+        self.models.fit_recent(self.history.tail(min(self._age, RECENT)))
+        changed = self.models.left_behind or self._blend.recent_leads()
+        if changed and self._age > RECENT and self._restarts >= 1:
             self._restarts -= 1
             self._age = self._next_fit = RECENT
         if self._age == self._next_fit:
             self.models.fit_all(self.history.tail(self._age))
             self._blend.forgive()
-            self._next_fit += min(self._age, _LONGEST_WAIT)
-        self.models.fit_recent(self.history.tail(min(self._age, RECENT)))
-        # Four reviews to each doubling of the age, so that a slow sensor is soon served.
-        self._next_review = self._age + min(max(1 << self._age.bit_length() - 3, 8), RECENT)
+            self._next_fit = _next_multiple(self._age, 1, _LONGEST_WAIT)
+            if self._age < self.samples_needed:
+                self._next_fit = min(self._next_fit, self.samples_needed)
+        self._next_review = min(_next_multiple(self._age, 2, RECENT), self._next_fit)
         if self._scores.count >= _EPOCH:
             self._scored_before += self._scores.count
             self._scores, self._earlier_scores = Scores(), self._scores
+
+
+def _next_multiple(age: int, per_doubling: int, longest: int) -> int:
+    """Return the next age in a schedule that starts dense, so that a slow sensor is soon served.
+
+    >>> [_next_multiple(age, 2, 256) for age in (8, 64, 96, 100, 4096)]
+    [16, 96, 128, 128, 4352]
+    """
+    power_of_two = 1 << (age.bit_length() - 1)
+    step = min(max(power_of_two // per_doubling, _SHORTEST_WAIT), longest)
+    return age - age % step + step

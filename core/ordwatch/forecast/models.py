@@ -6,13 +6,14 @@ from ordwatch.arrays import Floats
 from ordwatch.forecast import plateau
 from ordwatch.forecast.global_fit import Embedding
 from ordwatch.forecast.history import Frame, frame_of, without_outliers
-from ordwatch.forecast.polynomial import UNFITTED, Polynomial, terms_of
+from ordwatch.forecast.polynomial import FAR, UNFITTED, Polynomial, terms_of
 from ordwatch.forecast.radial import Radial, fit_radial
 from ordwatch.forecast.results import CORRECTED, GF, IGF, LINEAR, MEAN, RADIAL, RECENT
 from ordwatch.jit import kernel
 
 _LINEAR_TERMS = terms_of(24)
-_RECENT_TERMS = terms_of(2, degree=2, extra_lags=10)
+# The products come last, so they are fitted only on strong evidence: they extrapolate badly.
+_RECENT_TERMS = np.array([*((0, delay) for delay in range(13)), (1, 1), (1, 2), (2, 2)])
 _CORRECTION_TERMS = terms_of(12)
 
 # More samples than these would cost time and gain under 1%.
@@ -36,24 +37,30 @@ class Models:
         self._linear = self._recent = self._correction = UNFITTED
         self._radial: Radial | None = None
 
+    @property
+    def left_behind(self) -> bool:
+        """Whether the recent samples lie too far away for the other models to say anything."""
+        frame = self._frame
+        return frame is not None and abs(self._recent.centre - frame.centre) > FAR * frame.scale
+
     def fit_recent(self, values: Floats) -> None:
         frame = frame_of(without_outliers(values))
         self._recent = Polynomial.fit(values, frame, _RECENT_TERMS)
         self._cover(frame, self._frame or frame)
 
     def fit_all(self, values: Floats) -> None:
-        """Fit every model but `recent`."""
+        """Fit every model but `recent`, which must have been fitted first."""
         usual = without_outliers(values)
         self._frame = frame = frame_of(usual)
-        self._cover(frame, frame)
+        self._cover(frame, Frame(self._recent.centre, self._recent.scale))
         self._mean = frame.centre + frame.scale * float(
             ((usual - frame.centre) / frame.scale).mean()
         )
         self._linear = Polynomial.fit(values[-_LINEAR_SAMPLES:], frame, _LINEAR_TERMS)
         self._radial = fit_radial(values, frame)
         values = values[-(_GF_SAMPLES + self._embedding.samples_needed) :]
-        if not self._held:
-            self.gf = self._embedding.fit(values, frame)
+        if not self._held and (gf := self._embedding.fit(values, frame)) is not UNFITTED:
+            self.gf = gf
         self._fit_correction(values)
 
     def hold(self, values: Floats) -> bool:

@@ -12,22 +12,20 @@ from ordwatch.forecast.history import Frame
 from ordwatch.forecast.regression import nested_fit
 from ordwatch.jit import kernel
 
-_FAR = 20.0  # in frame units: no map knows anything that far out, so such a sample acts as a gap
+FAR = 20.0  # in frame units: no map knows anything that far out, so such a sample acts as a gap
 
 
 @functools.lru_cache(maxsize=256)
-def terms_of(dimension: int, lag: int = 1, degree: int = 1, extra_lags: int = 0) -> Ints:
+def terms_of(dimension: int, lag: int = 1, degree: int = 1) -> Ints:
     """Return a row for each monomial: how far back each of its factors lies, or 0 for none.
 
     Terms that reach less far come first, so every leading subset is a model of its own.
-    `extra_lags` adds that many further coordinates, which enter only linearly.
 
     >>> terms_of(2, lag=6, degree=2).tolist()
     [[0, 0], [0, 1], [1, 1], [0, 7], [1, 7], [7, 7]]
     """
-    delays = [1 + lag * coordinate for coordinate in range(dimension + extra_lags)]
-    terms = sorted(combinations_with_replacement([0, *delays[:dimension]], degree), key=max)
-    terms += [(0,) * (degree - 1) + (delay,) for delay in delays[dimension:]]
+    delays = [1 + lag * coordinate for coordinate in range(dimension)]
+    terms = sorted(combinations_with_replacement([0, *delays], degree), key=max)
     return np.array(terms, np.int64)
 
 
@@ -61,7 +59,7 @@ UNFITTED = Polynomial(0.0, 1.0, terms_of(0)[:0], np.zeros((0, 0)))
 def design_matrix(values: Floats, centre: float, scale: float, terms: Ints) -> Floats:
     """Return a row for each term and a last one for the samples themselves, in frame units.
 
-    A term is NaN wherever it would reach across a gap.
+    A term is NaN wherever it, or one before it, would reach across a gap.
     """
     count = len(values)
     design = np.zeros((len(terms) + 1, count))
@@ -71,12 +69,13 @@ def design_matrix(values: Floats, centre: float, scale: float, terms: Ints) -> F
     for t in range(count):
         unbroken[t] = run
         value = (values[t] - centre) / scale
-        known = abs(value) <= _FAR
+        known = abs(value) <= FAR
         scaled[t] = value if known else np.nan
         run = run + 1 if known else 0
+    reach = 1
     for k in range(len(terms)):
         row = design[k]
-        reach = max(terms[k, terms.shape[1] - 1], 1)
+        reach = max(reach, terms[k, terms.shape[1] - 1])
         for t in range(count):
             row[t] = 1.0 if unbroken[t] >= reach else np.nan
         for delay in terms[k]:

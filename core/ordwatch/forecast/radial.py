@@ -50,7 +50,7 @@ def fit_radial(values: Floats, frame: Frame) -> Radial | None:
         return None
     stretch = _FADING / (spread * math.sqrt(0.5 * (_FADING @ _FADING)))
     probe = design[:, -_PROBE[0] :].copy()
-    _, weights, gain = _fit(probe, stretch, min(_PROBE[1], rows // _ROWS_A_CENTRE))
+    gain = _fit(probe, stretch, min(_PROBE[1], rows // _ROWS_A_CENTRE))[2]
     if not gain < _WORTH:
         return None
     centres, weights, _ = _fit(design, stretch, min(_CENTRES, rows // _ROWS_A_CENTRE))
@@ -119,24 +119,35 @@ def _spread_centres(points: Singles, count: int) -> Singles:
 
 
 @summing_kernel
+def _radial_functions(
+    design: Floats, t: int, stretch: Floats, centres: Singles, out: Singles
+) -> None:
+    for c in range(len(out)):
+        out[c] = 1
+    for lag in range(0, _LAGS, 3):  # three at a time saves two thirds of the loads and stores
+        x = np.float32(design[lag + 1, t] * stretch[lag])
+        y = np.float32(design[lag + 2, t] * stretch[lag + 1])
+        z = np.float32(design[lag + 3, t] * stretch[lag + 2])
+        for c in range(len(out)):
+            dx, dy, dz = centres[lag, c] - x, centres[lag + 1, c] - y, centres[lag + 2, c] - z
+            out[c] += dx * dx + dy * dy + dz * dz
+    for c in range(len(out)):
+        out[c] = np.sqrt(out[c])
+
+
+@kernel
 def _features(design: Floats, start: int, stop: int, stretch: Floats, centres: Singles) -> Floats:
     """Return a row for each of these columns: linear terms, radial functions, and the target."""
     count = centres.shape[1]
     features = np.empty((stop - start, _LINEAR + count + 1))
-    point = np.zeros(_LAGS, np.float32)
-    for t in range(start, stop):
-        row = t - start
+    functions = np.zeros(count, np.float32)
+    for row in range(stop - start):
+        _radial_functions(design, start + row, stretch, centres, functions)
         for k in range(_LINEAR):
-            features[row, k] = design[k, t]
-        for lag in range(_LAGS):
-            point[lag] = design[lag + 1, t] * stretch[lag]
+            features[row, k] = design[k, start + row]
         for c in range(count):
-            square = np.float32(1)
-            for lag in range(_LAGS):
-                offset = centres[lag, c] - point[lag]
-                square += offset * offset
-            features[row, _LINEAR + c] = np.sqrt(square)
-        features[row, _LINEAR + count] = design[_LINEAR, t]
+            features[row, _LINEAR + c] = functions[c]
+        features[row, _LINEAR + count] = design[_LINEAR, start + row]
     return features
 
 
@@ -151,9 +162,12 @@ def _evaluate(
     weights: Floats,
     out: Floats,
 ) -> None:
-    features = _features(design, first, len(out), stretch, centres)
-    for row in range(len(features)):
+    functions = np.zeros(centres.shape[1], np.float32)
+    for t in range(first, len(out)):
+        _radial_functions(design, t, stretch, centres, functions)
         total = 0.0
-        for k in range(len(weights)):
-            total += weights[k] * features[row, k]
-        out[first + row] = centre + scale * total
+        for k in range(_LINEAR):
+            total += weights[k] * design[k, t]
+        for c in range(len(functions)):
+            total += weights[_LINEAR + c] * functions[c]
+        out[t] = centre + scale * total

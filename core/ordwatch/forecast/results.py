@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from ordwatch.arrays import Floats, Ints
 
 MODELS = ("last", "mean", "linear", "recent", "gf", "corrected", "radial", "igf")
@@ -55,7 +57,7 @@ class _Row:
         self._row = row
 
     def __get__(self, forecasts: "Forecasts", owner: type | None = None) -> Floats:
-        values: Floats = forecasts._table[self._row]
+        values: Floats = forecasts.table[self._row]
         return values
 
 
@@ -73,22 +75,28 @@ class Forecasts:
 
     def __init__(self, index: Ints, table: Floats) -> None:
         self.index = index
-        self._table = table
+        self.table = table
+
+    @property
+    def leader(self) -> Ints:
+        """The position in `MODELS` of the model with the most weight."""
+        leader: Ints = self.table[LEADER].astype(np.int64)
+        return leader
 
     @property
     def model(self) -> list[str]:
-        return [MODELS[leader] for leader in self._table[LEADER].astype(int).tolist()]
+        return [MODELS[leader] for leader in self.leader.tolist()]
 
     def of(self, model: str) -> Floats:
         """Return the forecasts of one of `MODELS`."""
-        values: Floats = self._table[MODELS.index(model)]
+        values: Floats = self.table[MODELS.index(model)]
         return values
 
     def __len__(self) -> int:
         return len(self.index)
 
     def __getitem__(self, position: int) -> Forecast:
-        return Forecast.from_column(int(self.index[position]), self._table[:, position])
+        return Forecast.from_column(int(self.index[position]), self.table[:, position])
 
     def __iter__(self) -> Iterator[Forecast]:
         return (self[position] for position in range(len(self)))

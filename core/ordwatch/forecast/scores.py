@@ -28,7 +28,7 @@ class Scores:
         return int(self._samples[_COUNT])
 
     def add(self, forecasts: Forecasts) -> None:
-        self.add_columns(np.ascontiguousarray(forecasts._table), 0)
+        self.add_columns(np.ascontiguousarray(forecasts.table), 0)
 
     def add_columns(self, table: Floats, first: int) -> None:
         """Score the columns from `first` on that have both a forecast and a sample."""
@@ -36,24 +36,25 @@ class Scores:
 
     def rmse(self) -> dict[str, float]:
         """Return the root-mean-square errors in the samples' own unit."""
-        return _shares(self._norms(), math.sqrt(self.count) / 2)
+        return _named(self._half_rms(self.count), 0.5)
 
     def nrmse(self, earlier: "Scores | None" = None) -> dict[str, float]:
         """Return the errors over the standard deviation, pooled with `earlier` ones if given."""
-        norms = self._norms()
+        count = self.count + (earlier.count if earlier else 0)
+        rms = self._half_rms(count)
         if earlier:
-            norms = list(map(math.hypot, norms, earlier._norms()))
-        return _shares(norms, norms[_SPREAD])
+            rms = list(map(math.hypot, rms, earlier._half_rms(count)))
+        return _named(rms, rms[_SPREAD])
 
-    def _norms(self) -> list[float]:
-        largest = sys.float_info.max / 2
-        return [min(unit * math.sqrt(squares), largest) for unit, squares in self._sums.tolist()]
+    def _half_rms(self, count: int) -> list[float]:
+        return [unit * math.sqrt(squares / (count or 1)) for unit, squares in self._sums.tolist()]
 
 
-def _shares(norms: list[float], whole: float) -> dict[str, float]:
-    if whole == 0:
+def _named(rms: list[float], unit: float) -> dict[str, float]:
+    if unit == 0:
         return {}
-    return {name: min(norms[row] / whole, sys.float_info.max) for row, name in enumerate(_NAMES)}
+    shares = zip(_NAMES, [value / unit for value in rms], strict=False)
+    return {name: share if share < math.inf else sys.float_info.max for name, share in shares}
 
 
 @kernel

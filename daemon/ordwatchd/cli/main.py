@@ -11,6 +11,7 @@ from ordwatchd.cli.check import check
 from ordwatchd.cli.publish import publish
 from ordwatchd.cli.run import run
 from ordwatchd.cli.saved import baseline, forget
+from ordwatchd.cli.forecast import forecast
 from ordwatchd.cli.simulate import SimulateCommand, simulate
 from ordwatchd.errors import UserError
 
@@ -27,6 +28,7 @@ app.command()(forget)
 app.add_typer(baseline, name="baseline")
 app.command()(demo)
 app.command()(analyze)
+app.command()(forecast)
 app.command(cls=SimulateCommand)(simulate)
 
 
