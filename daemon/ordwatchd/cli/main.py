@@ -6,12 +6,12 @@ import sys
 import typer
 
 from ordwatchd.cli.analyze import analyze
-from ordwatchd.cli.demo import demo
 from ordwatchd.cli.check import check
+from ordwatchd.cli.demo import demo
+from ordwatchd.cli.forecast import forecast
 from ordwatchd.cli.publish import publish
 from ordwatchd.cli.run import run
 from ordwatchd.cli.saved import baseline, forget
-from ordwatchd.cli.forecast import forecast
 from ordwatchd.cli.simulate import SimulateCommand, simulate
 from ordwatchd.errors import UserError
 
