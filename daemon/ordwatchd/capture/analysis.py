@@ -8,6 +8,7 @@ import numpy as np
 from ordwatch import Alarm, Baseline, Monitor, Reading, Settings, assess
 from ordwatch.arrays import Samples
 from ordwatch.health import HealthReport
+from ordwatch.health.learning import SHORTEST
 from ordwatch.settings import MIN_WINDOW
 from ordwatch.trace import Decimator
 from ordwatchd.capture.reader import Capture
@@ -15,6 +16,7 @@ from ordwatchd.capture.scales import SCAN_SAMPLES, Scale, advised_decimation, sc
 from ordwatchd.capture.timeline import Timeline
 
 BATCH_SAMPLES = 1 << 20
+NO_FORECASTS = 1 << 30  # a stride: no forecast is shown, and the health checks make their own
 _BATCH_WINDOWS = 4096  # bounds a batch's readings when the hop is short
 
 Listener = Callable[[Sequence[Reading], list[Alarm]], None]
@@ -48,7 +50,7 @@ class Analysis:
 
 
 def analyse(
-    capture: Capture, settings: Settings, baseline: Baseline | None, listeners: list[Listener]
+    capture: Capture, settings: Settings, baseline: Baseline | None, listeners: Sequence[Listener]
 ) -> Analysis:
     """Read a capture to its end, with every check on every block; `listeners` hear each batch."""
     # A pipe or a text file tells its length only by ending, so look far enough ahead to know
@@ -64,7 +66,7 @@ def analyse(
         settings,
         Timeline(settings.window_length),
         scan(head[:SCAN_SAMPLES], settings),
-        learned_from=settings.baseline_samples if learns else None,
+        learned_from=max(settings.baseline_samples, SHORTEST) if learns else None,
         window=settings.window_length,
     )
     del head
@@ -72,7 +74,7 @@ def analyse(
     first_window = _FirstWindow(settings)
     size = min(BATCH_SAMPLES, _BATCH_WINDOWS * settings.hop_length * settings.decimate)
     for batch in capture.batches(size):
-        readings, alarms = monitor.feed(batch)
+        readings, alarms = monitor.feed(batch, forecast_stride=NO_FORECASTS)
         first_window.add(batch)
         gaps.add(batch)
         analysis.samples += len(batch)

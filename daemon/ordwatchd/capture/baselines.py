@@ -9,8 +9,8 @@ import numpy as np
 from ordwatch import Baseline, Monitor, Settings
 from ordwatch.arrays import Samples
 from ordwatch.health import BaselineError
-from ordwatchd.capture.analysis import BATCH_SAMPLES
-from ordwatchd.capture.binary import NPY_MAGIC
+from ordwatchd.capture.analysis import BATCH_SAMPLES, NO_FORECASTS
+from ordwatchd.capture.binary import is_npy
 from ordwatchd.capture.file import CaptureFile
 from ordwatchd.capture.reader import Capture, checked_format, format_of_name, recognise
 from ordwatchd.formats import FORMATS, sample_type
@@ -36,7 +36,7 @@ def load_baseline(
         try:
             if not Baseline.recognises(file.peek(64)):
                 # A stream's JSON field says nothing about a plain array of its values.
-                plain = format == "json" and file.peek(len(NPY_MAGIC)) == NPY_MAGIC
+                plain = format == "json" and is_npy(file)
                 capture = recognise(file, format, None if plain else column)
                 return _learn(capture, settings, dtype or capture.dtype)
             baseline = Baseline.from_bytes(file.read(MAX_SAVED_BYTES))
@@ -64,7 +64,8 @@ def _learn(capture: Capture, settings: Settings, dtype: np.dtype[Any]) -> Baseli
     monitor = Monitor(replace(settings, baseline_samples=max(available, 1)))
     monitor.keep_learning = True
     for batch in capture.batches(BATCH_SAMPLES):
-        if alarms := monitor.feed(_converted(batch, dtype, capture.file)).alarms:
+        samples = _converted(batch, dtype, capture.file)
+        if alarms := monitor.feed(samples, forecast_stride=NO_FORECASTS).alarms:
             raise capture.file.error(
                 f"is not healthy, so it cannot be a baseline: {alarms[0].message} "
                 f"(at sample {alarms[0].sample:,})"

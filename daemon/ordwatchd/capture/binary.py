@@ -9,13 +9,11 @@ import numpy as np
 from numpy.lib import format as npy
 
 from ordwatch.arrays import Samples, as_samples
-from ordwatchd.capture.columns import Column, choose
+from ordwatchd.capture.columns import MAX_COLUMNS, Column, choose
 from ordwatchd.capture.file import HEAD_BYTES, CaptureFile, Decoded
 from ordwatchd.formats import WORDS, sample_type, unpack, word_size
 
-NPY_MAGIC = b"\x93NUMPY"
 BLOCK_BYTES = 1 << 20
-MAX_COLUMNS = 1024  # far more than an instrument has channels
 _ROWS_SHOWN = 1000  # of each column, to tell a time axis from a signal
 
 
@@ -42,6 +40,11 @@ def read_words(file: CaptureFile, format: str) -> Decoded:
     require_whole(file.size or 0)
     length = None if file.size is None else file.size // word * per_word
     return Decoded(sample_type(format), blocks(), length)
+
+
+def is_npy(file: CaptureFile) -> bool:
+    """One byte nearly always tells, so a slow pipe is not waited on for more."""
+    return all(file.peek(size) == npy.MAGIC_PREFIX[:size] for size in (1, len(npy.MAGIC_PREFIX)))
 
 
 def read_npy(file: CaptureFile, column: str | None) -> Decoded:

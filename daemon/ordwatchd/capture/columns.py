@@ -13,6 +13,7 @@ _AXIS_NAME = re.compile(
     r"|millis|epoch|date|unnamed: 0)([\W_].*)?",
     re.IGNORECASE,
 )
+MAX_COLUMNS = 1024  # far more than an instrument has channels
 _LISTED = 16  # channels named in a message
 
 
@@ -37,7 +38,7 @@ class Column:
     @property
     def named_as_axis(self) -> bool:
         """A name alone does not do: T may be a temperature, and `time` the jitter measured."""
-        named = bool(self.names and _AXIS_NAME.fullmatch(self.names[0]))
+        named = bool(self.names and _AXIS_NAME.fullmatch(self.names[0][:80]))
         return named and self.runs_one_way(least=1)
 
     @property
@@ -61,13 +62,17 @@ def choose(
 
     `dated` says that a column of dates or clock times, not among `columns`, is the axis.
     """
+    if len(columns) > MAX_COLUMNS:
+        raise file.error(f"has over {MAX_COLUMNS} columns; save fewer, with a sample in each row")
     filled = [column for column in columns if np.isfinite(column.values).any()] or columns
     alone = len(columns) == 1
     axes = [c for c in filled if c.named_as_axis or (c.evenly_stepped and not alone)]
     # Unnamed and uneven, a leading column that only rises is most likely a logger's clock.
-    clock = not (alone or dated) and filled[0].runs_one_way(least=10)
+    clock = not (alone or dated or filled[0].names) and filled[0].runs_one_way(least=10)
     skipped = {column.position for column in axes + filled[:clock]}
-    channels = [column for column in filled if column.position not in skipped]
+    channels = [column for column in filled if column.position not in skipped] or [
+        column for column in columns if column.position not in skipped
+    ]
     if wanted is None:
         if len(channels) == 1:
             return channels[0]
@@ -84,7 +89,7 @@ def choose(
         raise file.error(
             f"has no column {quoted(wanted)} of numbers; choose from {_list(channels or filled)}"
         )
-    if channels and any(column is axis for axis in axes):
+    if channels and axes and (column is axes[0] or column.named_as_axis):
         raise file.error(
             f"{column.label} is a time or an index, not a signal; choose from {_list(channels)}"
         )

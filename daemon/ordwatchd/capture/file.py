@@ -4,10 +4,14 @@ import codecs
 import io
 import json
 import os
+import re
+import select
 import stat
 import sys
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -18,6 +22,8 @@ from ordwatchd.errors import UserError
 
 HEAD_BYTES = 1 << 18  # what a layout is recognised from: far more than any instrument's header
 TEXT_BYTES = 1 << 16  # text is parsed in pieces that stay in the processor's cache
+_LIVE_SECONDS = 1.0
+_ROW_END = re.compile(rb"[\d}\]][ \t,;]?\r?\n")
 
 
 @dataclass
@@ -39,9 +45,12 @@ class Decoded:
 
 
 class CaptureFile:
-    """`size` is None for a pipe or device. `position` counts the bytes handed out."""
+    """`size` is None for a pipe or device. `position` counts the bytes handed out.
 
-    def __init__(self, path: str | Path) -> None:
+    If such a source is `live`, its first samples are not held back to learn more of its layout.
+    """
+
+    def __init__(self, path: str | Path, live: bool = False) -> None:
         piped = str(path) == "-"
         self.name = "standard input" if piped else printable(str(path))
         try:
@@ -53,6 +62,7 @@ class CaptureFile:
         regular = stat.S_ISREG(status.st_mode) and status.st_size > 0
         self._origin = self._stream.tell() if regular else 0
         self.size = status.st_size - self._origin if regular else None
+        self.live = live and not regular
         self.position = 0
         self._ahead = b""
 
@@ -89,10 +99,12 @@ class CaptureFile:
         self._stream.seek(self._origin + position)
         self.position, self._ahead = position, b""
 
-    def head_text(self) -> tuple[str, bool]:
-        """Return the start of the file as text, and whether that is all of it."""
-        head = self.peek(HEAD_BYTES)
-        whole = len(head) < HEAD_BYTES
+    @cached_property
+    def head(self) -> tuple[str, bool]:
+        """The start of the file as text, and whether that is all of it."""
+        size = self._await_rows() if self.live else HEAD_BYTES
+        head = self.peek(size)
+        whole = len(head) < size
         return self._decoder().decode(head, whole), whole
 
     def text(self) -> Iterator[str]:
@@ -102,9 +114,25 @@ class CaptureFile:
             yield decoder.decode(data)
         yield decoder.decode(b"", True)
 
+    def _await_rows(self) -> int:
+        """Return the bytes to look at: up to a line that ends in a number, and a moment more."""
+        deadline = time.monotonic() + _LIVE_SECONDS
+        while len(self._ahead) < HEAD_BYTES:
+            wait = deadline - time.monotonic()
+            if _ROW_END.search(self._ahead) and not (
+                wait > 0 and select.select([self._stream], [], [], wait)[0]
+            ):
+                return len(self._ahead)
+            if not (data := self._pull(HEAD_BYTES - len(self._ahead))):
+                break
+            self._ahead += data
+        return HEAD_BYTES
+
     def _decoder(self) -> io.IncrementalNewlineDecoder:
-        # Numbers are ASCII, so a stray byte can only spoil a name.
-        decoder = codecs.getincrementaldecoder(json.detect_encoding(self.peek(4)))("replace")
+        # UTF-8, or what a byte-order mark says. Numbers are ASCII, so a stray byte can only spoil
+        # a name.
+        start = self._ahead[:4] if self.live else self.peek(4)
+        decoder = codecs.getincrementaldecoder(json.detect_encoding(start))("replace")
         return io.IncrementalNewlineDecoder(decoder, translate=True)
 
     def _pull(self, limit: int) -> bytes:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ordwatchd.capture.columns import Column, choose
+from ordwatch.settings import MIN_WINDOW
+from ordwatchd.capture.columns import MAX_COLUMNS, Column, choose
 from ordwatchd.capture.dialect import MISSING, NUMBER, STAMP, Dialect, find_dialect
 from ordwatchd.capture.file import CaptureFile, quoted
 
@@ -45,6 +46,8 @@ def find_layout(file: CaptureFile, lines: list[str], wanted: str | None) -> Layo
     dialect = find_dialect(file, lines, sample, wanted is not None)
     sampled = [dialect.cells(line) for line in sample]
     width = Counter(map(len, sampled)).most_common(1)[0][0]
+    if width > MAX_COLUMNS or (width >= MIN_WINDOW > 10 * len(content)):
+        raise file.error(f"has rows of {width:,} cells; save each series as a column, not a row")
     numeric, stamped = _column_kinds(sampled, width)
     if not numeric:
         if not any(NUMBER.match(line.lstrip(' \t"')) for line in content):
@@ -54,7 +57,7 @@ def find_layout(file: CaptureFile, lines: list[str], wanted: str | None) -> Layo
             "or give --format if this is not a table",
             lines.index(sample[0]) + 1,
         )
-    rows = [dialect.cells(line.lstrip("#% ") if is_comment(line) else line) for line in lines]
+    rows = [dialect.cells(line) for line in lines]
     data = [
         index
         for index, row in enumerate(rows)
@@ -63,16 +66,18 @@ def find_layout(file: CaptureFile, lines: list[str], wanted: str | None) -> Layo
     if not data:
         raise file.error("has no complete row of numbers", lines.index(sample[0]) + 1)
     start = _start(rows, data, numeric, stamped)
-    headings = _headings(rows[:start], numeric, stamped)
+    headings = _headings([_names(line, dialect, width) for line in lines[:start]], numeric, stamped)
     body = [rows[index] for index in data if index >= start]
     columns = [
         Column(
             position,
             tuple(name for row in headings if (name := _cell(row, position))),
-            np.array([dialect.value(_cell(row, position)) for row in body], np.float64),
+            np.array([dialect.value(_cell(row, position)) for row in body], np.float64)
+            if position in numeric
+            else np.empty(0),
         )
         for position in range(width)
-        if position in numeric or _is_empty_channel(position, headings, sampled)
+        if position in numeric or all(MISSING.fullmatch(_cell(row, position)) for row in sampled)
     ]
     column = choose(file, columns, wanted, dated=bool(stamped))
     first = min(numeric + stamped)
@@ -134,6 +139,15 @@ def _opens_with_gap(row: Row, numeric: list[int]) -> bool:
     return not first and bool(others) and all(NUMBER.fullmatch(cell) for cell in others)
 
 
+def _names(line: str, dialect: Dialect, width: int) -> Row:
+    """Split a heading. Between blanks, names may hold blanks too, and then need wider gaps."""
+    line = line.lstrip("#% ") if is_comment(line) else line
+    if dialect.delimiter is not None:
+        return dialect.cells(line)
+    splits = (dialect.cells(line), re.split(r"\s{2,}|\t", line.strip()))
+    return next((names for names in splits if len(names) == width), [])
+
+
 def _headings(above: list[Row], numeric: list[int], stamped: list[int]) -> list[Row]:
     """Return the row that names the columns and, if there is one below it, the row of units."""
     first, *others = sorted(numeric + stamped)
@@ -146,8 +160,3 @@ def _headings(above: list[Row], numeric: list[int], stamped: list[int]) -> list[
     repeated = len(set(cells)) < len(cells)
     units = repeated or all(_UNIT.fullmatch(cell) for cell in ([axis] if axis else cells))
     return full if units and all(covers) else full[-1:]
-
-
-def _is_empty_channel(position: int, headings: list[Row], rows: list[Row]) -> bool:
-    named = bool(headings and _cell(headings[0], position))
-    return named and all(MISSING.fullmatch(_cell(row, position)) for row in rows)

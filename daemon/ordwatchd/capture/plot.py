@@ -23,7 +23,7 @@ VERDICT_COLOURS = {
     "stuck": "#000000",
 }
 _LINE, _ALARM = "#0072b2", "#d55e00"
-_OMEGA_FLOOR = 30  # Ω touches 0; its axis stops this far below the threshold
+_OMEGA_SPAN = 10  # Ω this far over its threshold gets a log axis, which stops as far below
 
 
 def plot_analysis(analysis: Analysis, path: Path) -> None:
@@ -71,16 +71,17 @@ def _plane(axes: "Axes", analysis: Analysis, close: bool) -> None:
     if close:
         axes.set_title("close up", loc="left", fontsize="medium")
     else:
-        axes.legend(fontsize="small")
+        axes.legend(fontsize="small", frameon=True)
 
 
 def _over_time(upper: "Axes", lower: "Axes", analysis: Analysis) -> None:
     timeline = analysis.timeline
     end, threshold = timeline.column("end"), timeline.column("omega_threshold")
-    floor = threshold.min() / _OMEGA_FLOOR
+    wide = timeline.envelope("omega")[1].max() > _OMEGA_SPAN * threshold.min()
+    floor = threshold.min() / _OMEGA_SPAN if wide else 0
     few = len(end) < 30
     for axes, measure, label, least in (
-        (upper, "alpha_e", "α_e", None),
+        (upper, "alpha_e", "α_e", -np.inf),
         (lower, "omega", "Ω", floor),
     ):
         values = timeline.column(measure).clip(least)
@@ -96,7 +97,9 @@ def _over_time(upper: "Axes", lower: "Axes", analysis: Analysis) -> None:
             axes.axvline(alarm.sample, color=_ALARM, lw=1, label=name if axes is upper else "")
         axes.set_ylabel(label)
     lower.plot(end, threshold, "k--", lw=1, marker="_" if few else "", ms=14, label="threshold")
-    lower.set(yscale="log", xlabel="sample", xlim=(0, 1.02 * analysis.samples))
+    lower.set(
+        yscale="log" if wide else "linear", xlabel="sample", xlim=(0, 1.02 * analysis.samples)
+    )
     lower.xaxis.set_major_formatter("{x:,.0f}")
     lower.locator_params(axis="x", nbins=6)
     upper.tick_params(labelbottom=False)

@@ -26,7 +26,7 @@ _CONTAINERS = {
     **dict.fromkeys(("npz", "mat", "h5"), "holds named arrays; save one with numpy.save"),
     **dict.fromkeys(("wav", "flac"), "is audio; convert it to raw samples and give --format"),
 }
-_NOT_TEXT = re.compile(r"[\x00-\x08\x0e-\x19\ufffd]")
+_NOT_TEXT = re.compile(r"[^\t\n -~]")
 
 
 class Capture:
@@ -85,10 +85,15 @@ class Capture:
         return np.concatenate(list(self.blocks()))
 
 
-def open_capture(path: str | Path, format: str | None = None, column: str | None = None) -> Capture:
-    """Open a file, or standard input for `-`. Every fault in it is a `UserError`."""
+def open_capture(
+    path: str | Path, format: str | None = None, column: str | None = None, live: bool = False
+) -> Capture:
+    """Open a file, or standard input for `-`. Every fault in it is a `UserError`.
+
+    With `live`, text from a slow pipe or device is passed on as it comes.
+    """
     format = checked_format(format)
-    file = CaptureFile(path)
+    file = CaptureFile(path, live)
     try:
         return recognise(file, format, column)
     except UserError:
@@ -100,7 +105,7 @@ def recognise(file: CaptureFile, format: str | None, column: str | None) -> Capt
     """Start reading an open file. A .npy file says what it is, whatever `format` says."""
     if not file.peek(1):
         raise file.error("is empty")
-    if file.peek(len(binary.NPY_MAGIC)) == binary.NPY_MAGIC:
+    if binary.is_npy(file):
         format = "npy"
     format = format or _format_of(file)
     return Capture(file, format, _decode(file, format, column))
@@ -127,7 +132,7 @@ def _format_of(file: CaptureFile) -> str:
     named = format_of_name(file.name)
     if named not in (None, "text"):
         return str(named)
-    head, _ = file.head_text()
+    head, _ = file.head
     if named is None and _is_binary(head):
         raise file.error(
             "is binary, which does not say what its samples are; "
@@ -139,8 +144,8 @@ def _format_of(file: CaptureFile) -> str:
 
 
 def _is_binary(head: str) -> bool:
-    """A few odd characters may be a heading in another encoding."""
-    return len(_NOT_TEXT.findall(head[:4096])) > len(head[:4096]) / 10
+    """A few odd characters may be a heading in another script or encoding."""
+    return len(_NOT_TEXT.findall(head[:4096])) > max(len(head[:4096]) / 5, 20)
 
 
 def _decode(file: CaptureFile, format: str, column: str | None) -> Decoded:
@@ -148,8 +153,8 @@ def _decode(file: CaptureFile, format: str, column: str | None) -> Decoded:
         return binary.read_npy(file, column)
     if format == "json":
         return records.read_json(file, column)
-    if format == "text" and not digits.looks_like_bits(file.head_text()[0]):
-        if _is_binary(file.head_text()[0]):
+    if format == "text" and not digits.looks_like_bits(file.head[0]):
+        if _is_binary(file.head[0]):
             raise file.error("is binary, not text; give its --format, such as u8 or i16le")
         return table.read_table(file, column)
     if column not in (None, "1"):

@@ -30,12 +30,12 @@ def looks_like_json(head: str) -> bool:
 
 
 def read_json(file: CaptureFile, wanted: str | None) -> Decoded:
-    head, whole = file.head_text()
+    head, whole = file.head
     dtype = np.dtype(np.float64)
-    if not whole and wanted is None and re.fullmatch(r"\s*\[[^\[\]{}]*", head):
+    if not (whole or file.live) and wanted is None and re.fullmatch(r"\s*\[[^\[\]{}]*", head):
         return Decoded(dtype, _blocks(file, _long_array(file), ""))
     records = _records(file)
-    first = list(islice(records, _RECORDS_SHOWN))
+    first = list(islice(records, 1 if file.live else _RECORDS_SHOWN))
     shown: dict[str, list[float | None]] = {}
     for _, record in first:
         for path, value in record.items():
@@ -74,7 +74,7 @@ def _blocks(file: CaptureFile, records: Iterator[Record], path: str) -> Iterator
             wrong = quoted(json.dumps(values[numbers.index(None)]))
             raise file.error(f"{wrong} is not a number; correct it, or write null for a gap", line)
         block += numbers
-        if len(block) >= _BLOCK:
+        if file.live or len(block) >= _BLOCK:
             yield np.array(block, np.float64)
             block = []
     yield np.array(block, np.float64)

@@ -1,12 +1,13 @@
 """What `analyze` says: a short report in plain words, or JSON Lines."""
 
 import heapq
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields
 from textwrap import fill
 from typing import Any
 
 from ordwatch import Alarm, Reading
+from ordwatch.health.supervisor import ENOUGH_TO_PASS
 from ordwatchd.capture.analysis import Analysis
 from ordwatchd.capture.jsonlines import write_records
 
@@ -79,12 +80,12 @@ def print_report(analysis: Analysis) -> None:
             print("", *lines, sep="\n")
 
 
-def _entry(label: str, text: str) -> str:
+def _entry(label: str, text: str, hang: int = 0) -> str:
     return fill(
         text,
         _WIDTH,
         initial_indent=label.ljust(_INDENT),
-        subsequent_indent=" " * _INDENT,
+        subsequent_indent=" " * (_INDENT + hang),
         break_on_hyphens=False,
     )
 
@@ -113,12 +114,22 @@ def _findings(analysis: Analysis) -> Iterator[str]:
     for check, alarm in analysis.first_alarms.items():
         times = analysis.report.alarms_total.get(check, 1)
         again = f" (raised {times:,} times)" if times > 1 else ""
-        yield _entry("", f"{check} at sample {alarm.sample:,}: {alarm.message}{again}")
+        yield _entry("", f"{check} at sample {alarm.sample:,}: {alarm.message}{again}", hang=2)
+    if analysis.report.samples_judged:
+        for reason, checks in _by_reason(analysis.report.off).items():
+            yield _entry("", f"not checked: {', '.join(checks)} ({reason})", hang=2)
     if analysis.gaps:
         missing = _count(analysis.missing, "missing sample")
         yield _entry("Gaps", f"{analysis.gaps:,}, with {missing}; no pattern spans a gap")
     if rows := analysis.capture.skipped.rows:
         yield _entry("Skipped", f"{_count(rows, 'row')} among the data: empty, or a comment")
+
+
+def _by_reason(off: Mapping[str, str]) -> dict[str, list[str]]:
+    checks: dict[str, list[str]] = {}
+    for check, reason in off.items():
+        checks.setdefault(reason, []).append(check)
+    return checks
 
 
 def _health(analysis: Analysis) -> str:
@@ -128,9 +139,10 @@ def _health(analysis: Analysis) -> str:
     if profile == "sensor":
         return f"{analysis.health}: a sensor is measured, and raises no health alarms"
     if analysis.health == "unjudged":
-        return "unjudged: too short for the health checks" + (
-            f" ({report.off['baseline']})" if "baseline" in report.off else ""
-        )
+        needed = (analysis.learned_from or 0) + ENOUGH_TO_PASS
+        if analysis.samples - analysis.missing < needed:
+            return f"unjudged: too short for the health checks, which need {needed:,} samples"
+        return f"unjudged: {report.off.get('baseline', 'too few samples could be judged')}"
     against = "from uniform white noise" if profile == "conditioned" else "from the baseline"
     if analysis.learned_from:
         against = f"from the first {analysis.learned_from:,}"
@@ -149,7 +161,7 @@ def _figures(analysis: Analysis) -> Iterator[str]:
         scale = "beyond the range of flicker noise, so this figure and Ω are only a rough guide"
     yield figure("α_e", f"{alpha_e:z.2f}", scale)
     over = f"over it in {timeline.exceedances:,} of {_count(timeline.windows, 'window')}"
-    chance = f"flicker noise: {100 * analysis.settings.false_alarm:g}%"
+    chance = f"by chance: {100 * analysis.settings.false_alarm:g}%"
     threshold = f"threshold {median('omega_threshold'):.2g}"
     yield figure("Ω", f"{median('omega'):.2g}", f"{threshold}; {over} ({chance})")
     reference = f"flicker noise with that α_e has {median('reference_entropy'):.4f}"
@@ -182,12 +194,13 @@ def _advice(analysis: Analysis) -> Iterator[str]:
             "The trace is oversampled, so this verdict is mostly about its bandwidth. "
             f"Run again with --decimate {decimate}"
         )
-    elif verdict in _ADVICE:
+    elif verdict in _ADVICE and raw:
         yield _ADVICE[verdict]
     if analysis.health == "alarm":
-        yield "Add --plot FILE.png to see when it changed, or --json for every alarm."
+        yield "--plot FILE.png shows when it changed, and --json lists every alarm."
     elif analysis.health == "unjudged" and analysis.settings.profile != "sensor":
-        healthy = ", or give a healthy one as --baseline" if analysis.learned_from else ""
+        enough = analysis.learned_from and analysis.samples >= ENOUGH_TO_PASS
+        healthy = ", or give a healthy one as --baseline" if enough else ""
         yield f"To judge its health, record a longer capture{healthy}."
     elif verdict == "white" and raw:
         yield "If this is whitened output, --profile conditioned also checks that it is uniform."

@@ -16,7 +16,7 @@ _LONG_ROW = 100  # a lone row of this many numbers is a series, not a table
 
 
 def read_table(file: CaptureFile, wanted: str | None) -> Decoded:
-    head, whole = file.head_text()
+    head, whole = file.head
     head = head.replace("−", "-")
     pieces: Iterator[str] = (piece.replace("−", "-") for piece in file.text())
     skipped = Skipped()

@@ -51,8 +51,10 @@ def analyze(
         with progress_bar(capture.file, not (as_json and sys.stdout.isatty())) as advance:
             listeners = [advance, report.print_events] if as_json else [advance]
             analysis = analyse(capture, settings, healthy, listeners)
-        (report.print_summary if as_json else report.print_report)(analysis)
-        if plot:
-            plot_analysis(analysis, plot)
+        try:
+            (report.print_summary if as_json else report.print_report)(analysis)
+        finally:  # also when the report's reader, such as head, has left
+            if plot:
+                plot_analysis(analysis, plot)
     if analysis.health == "alarm":
         raise Exit(1)

@@ -217,3 +217,26 @@ def test_real_captures_read_right():
     assert (len(laser), laser[:4].tolist()) == (10_093, [86, 141, 95, 41])
     bits = read(capture("infnoise_raw.bin"), "bits")
     assert np.mean(bits[1:] != bits[:-1]) == pytest.approx(0.62, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("format", "column", "first", "second"),
+    [
+        ("u8", None, b"\x07", b"\x08"),
+        ("text", None, b"7\n", b"8\n"),
+        ("text", "v", b"t,v\r\n0,7\r\n", b"1,8\r\n"),
+        ("hex", None, b"07\n", b"08\n"),
+        ("json", "v", b'{"v":7}\n', b'{"v":8}\n'),
+    ],
+)
+def test_a_live_pipe_is_passed_on_as_it_comes(format, column, first, second, monkeypatch):
+    monkeypatch.setattr("ordwatchd.capture.file._LIVE_SECONDS", 0.01)
+    reader, writer = os.pipe()
+    os.write(writer, first)
+    with open_capture(f"/dev/fd/{reader}", format, column, live=True) as opened:
+        blocks = opened.blocks()
+        assert next(blocks).tolist() == [7]
+        os.write(writer, second)
+        assert next(blocks).tolist() == [8]
+    os.close(reader)
+    os.close(writer)

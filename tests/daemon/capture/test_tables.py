@@ -20,11 +20,13 @@ def commas(text):
 
 LAYOUTS = {
     "bare": rows("{v}"),
+    "byte-order mark": "\ufeff" + rows("{v}"),
     "heading with spaces": "Heart rate (bpm)\n" + rows("{v}"),
     "title and settings": "Run 7\nRate,1000\n\nt,v\n" + rows("{t},{v}"),
     "settings that look like data": "Gains\n1,2\ntime,volts\n" + rows("{t},{v}"),
     "unnamed time": rows("{t} {v}"),
     "aligned": rows("{i:>6}   {v:>12}"),
+    "aligned names with blanks": "Time (s)   CH 1 (V)\n" + rows("{t} {v}"),
     "time last": "v,time\n" + rows("{v},{t}"),
     "index and time": "n,t,v\n" + rows("{i},{t},{v}"),
     "pandas": ",0\n" + rows("{i},{v}"),
@@ -73,6 +75,11 @@ def test_in_one_column_a_quoted_nothing_is_a_gap_and_an_empty_row_is_counted(tmp
         assert opened.skipped.rows == 1
 
 
+@pytest.mark.parametrize("template", ["{t},", "{t},nan"])
+def test_a_time_column_is_not_taken_for_want_of_values(tmp_path, template):
+    assert np.isnan(read(saved(tmp_path, rows(template)))).all()
+
+
 def test_a_signal_is_not_mistaken_for_an_axis(tmp_path):
     assert np.array_equal(read(saved(tmp_path, "time\n" + rows("{v}"))), VALUES)
     rising = np.cumsum(np.abs(VALUES))
@@ -98,6 +105,7 @@ LONG = "t,v\n" + rows("{t},{v}", np.tile(VALUES, 100))
         ("time,value\n", None, "has no rows of numbers"),
         (TWO, None, "has 2 channels: 'a' (column 2), 'b' (column 3); choose one with --column"),
         (TWO, "c", "has no column 'c' of numbers; choose from 'a'"),
+        ("a,b\n" + rows("{v},{v}", np.cumsum(abs(VALUES))), None, "has 2 channels"),
         (TWO, "0", "has no column '0'"),
         (TWO, "1", "'t' (column 1) is a time or an index"),
         (TWO.replace("b", "a"), "a", "could be 'a' (column 2), 'a' (column 3)"),
@@ -113,7 +121,7 @@ LONG = "t,v\n" + rows("{t},{v}", np.tile(VALUES, 100))
         (rows('{i},"1,{i:03}"'), None, "may be a fraction or thousands"),
         ("21,5\n21,7\n22,1\n" * 50, None, "may be one number or two"),
         (rows("{v} V").replace(" ", ""), None, "has no plain number; remove units"),
-        ((" ".join(map(str, VALUES)) + "\n") * 2, None, "channels"),
+        ((" ".join(map(str, VALUES)) + "\n") * 2, None, "save each series as a column"),
         (rows("{v}") + "7" * (1 << 21), None, "line 301: is longer than"),
         ("a,\x1b[2Jb\n" + rows("{v},{v}"), None, "'\\x1b[2Jb' (column 2)"),
     ],
