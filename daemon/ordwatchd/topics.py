@@ -20,6 +20,10 @@ def has_wildcard(filter: str) -> bool:
     return "+" in filter or "#" in filter
 
 
+def is_topic(name: str) -> bool:
+    return 0 < len(name) <= MAX_TOPIC_LENGTH and not has_wildcard(name)
+
+
 def filter_problem(filter: str) -> str | None:
     """Return why `filter` cannot be watched and what to do, or None."""
     levels = filter.split("/")

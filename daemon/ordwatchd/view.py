@@ -45,8 +45,8 @@ class StreamView:
 
     `snapshot` is None before the first sample and outlasts silence: show its measures only
     while `stale` is false. Its forecast gives samples away: show that only for a sensor.
-    `alarms` holds what is raised now, with the held alarms and the daemon's own;
-    `alarms_total` has a key for every check that is on.
+    `alarms` holds what is raised now, with the held alarms and the daemon's own, and
+    `alarm_times` the Unix time of each. `alarms_total` has a key for every check that is on.
     """
 
     label: str
@@ -57,6 +57,7 @@ class StreamView:
     samples_per_second: float = 0.0
     forecast_share: float = 1.0
     alarms: Mapping[str, Alarm] = field(default_factory=dict)
+    alarm_times: Mapping[str, float] = field(default_factory=dict)
     alarms_total: Mapping[str, int] = field(default_factory=dict)
     counters: Counters = field(default_factory=Counters)
     last_minute: Extremes | None = None

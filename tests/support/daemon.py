@@ -1,4 +1,4 @@
-"""`ordwatch run` as a process on a free loopback port, seen as Prometheus and an operator see it."""
+"""`ordwatch run` as a process on a free loopback port, as Prometheus and an operator see it."""
 
 import os
 import signal

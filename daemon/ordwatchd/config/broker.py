@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import SplitResult, urlsplit
 
 from ordwatch.settings import SettingError, require_choice
-from ordwatchd.topics import filter_problem, has_wildcard
+from ordwatchd.topics import is_topic
 
 PORTS = {"mqtt": 1883, "mqtts": 8883, "ws": 80, "wss": 443}
 PASSWORD_VARIABLE = "ORDWATCH_MQTT_PASSWORD"
@@ -42,8 +42,14 @@ class Broker:
             raise SettingError("cert_file", "is missing; key_file needs its certificate")
         if (self.ca_file or self.cert_file) and not self.encrypted:
             raise SettingError("url", "certificates are set but TLS is off; use mqtts:// or wss://")
-        if (topic := self.status_topic) and (has_wildcard(topic) or filter_problem(f"a/{topic}")):
+        if (topic := self.status_topic) and not is_topic(topic):
             raise SettingError("status_topic", f"{topic!r} is not a topic; use no wildcards")
+
+    def require_secrets(self) -> None:
+        """Raise `SettingError` unless the password and the certificates can be loaded."""
+        for key in ("password_file", "ca_file", "cert_file", "key_file"):
+            if str(getattr(self, key)).startswith("$"):
+                raise SettingError(key, "starts with a variable that is not set; export it")
         self.password()
         self.tls_context()
 

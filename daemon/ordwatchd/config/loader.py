@@ -26,6 +26,16 @@ NULL, MERGE = "tag:yaml.org,2002:null", "tag:yaml.org,2002:merge"
 
 def load(path: str | Path) -> Config:
     """Read and validate a configuration file. A mistake is a `UserError` of one line."""
+    config = load_offline(path)
+    try:
+        config.broker.require_secrets()
+    except SettingError as error:
+        raise UserError(f"{path}: broker.{error}") from None
+    return config
+
+
+def load_offline(path: str | Path) -> Config:
+    """Like `load`, for commands that need no broker and may not be able to read its secrets."""
     try:
         with Path(path).open("rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)
@@ -153,6 +163,8 @@ def _number(kind: type, text: str, key: str) -> float:
 
 def _path(text: str, key: str, folder: Path) -> Path:
     expanded = os.path.expandvars(text)
+    if expanded.startswith("$") and key.startswith("broker."):
+        return Path(expanded)  # refused only when the secret is wanted
     if expanded.startswith("$"):
         raise SettingError(key, "starts with a variable that is not set; export it or give a path")
     return folder / os.path.expanduser(expanded)  # noqa: PTH111 (Path's raises for a stranger)

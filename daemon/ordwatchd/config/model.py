@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from ordwatch.settings import SettingError, Settings, require_choice
 from ordwatchd.config.broker import Broker
 from ordwatchd.formats import FORMATS
-from ordwatchd.topics import filter_problem, has_wildcard, overlap
+from ordwatchd.topics import filter_problem, has_wildcard, is_topic, overlap
 
 MAX_JSON_DEPTH = 256  # well inside the interpreter's recursion limit
 
@@ -75,7 +75,7 @@ class StreamConfig:
     def topic_of(self, label: str) -> str | None:
         """Return the topic from which this entry makes the stream `label`, if there is one."""
         topic = label.removesuffix(self.label(""))
-        named = topic and self.label(topic) == label and not has_wildcard(topic)
+        named = self.label(topic) == label and is_topic(topic)
         return topic if named and overlap(self.topic, topic) else None
 
 
@@ -86,7 +86,7 @@ class Limits:
     streams: int = 4096
     payload_bytes: int = 4 << 20
     json_depth: int = 32
-    buffered_bytes: int = 128 << 20
+    buffered_bytes: int = 64 << 20
     stray_after: float = 3600
 
     def __post_init__(self) -> None:

@@ -1,0 +1,62 @@
+"""`ordwatch publish`."""
+
+import math
+import sys
+from typing import Annotated
+
+from typer import Option
+
+from ordwatchd.cli import daemon_options as shared
+from ordwatchd.cli import options
+from ordwatchd.errors import UserError
+
+
+def publish(
+    file: options.File,
+    broker: Annotated[str, Option(metavar="URL", help=shared.BROKER_HELP)],
+    topic: Annotated[str, Option(help="The topic to publish on.")],
+    format: options.Format = None,
+    column: options.Column = None,
+    header: shared.Header = None,
+    rate: Annotated[
+        float | None, Option(metavar="SAMPLES_PER_S", help="Default: as fast as the broker takes.")
+    ] = None,
+    message_samples: Annotated[
+        int | None, Option(min=1, help="Most samples in a message. Default: about 64 KiB.")
+    ] = None,
+    qos: Annotated[int, Option(min=0, max=1, help="0 does not wait for the broker.")] = 1,
+    username: shared.Username = None,
+    password_file: shared.PasswordFile = None,
+    ca_file: shared.CaFile = None,
+    cert_file: shared.CertFile = None,
+    key_file: shared.KeyFile = None,
+) -> None:
+    """Send a capture, a device or a pipe to a broker, as messages in --format."""
+    from ordwatch.settings import require_choice
+    from ordwatchd import publisher
+    from ordwatchd.config import Broker
+    from ordwatchd.topics import is_topic
+
+    if not is_topic(topic):
+        raise UserError(f"--topic: {topic!r} is not a topic; give one name, without + or #")
+    if rate is not None and not 0 < rate < math.inf:
+        raise UserError(f"--rate: {rate} is out of range; give samples a second, above 0")
+    with shared.keys_as_options():
+        require_choice("header", header := header or "none", ("none", "index64"))
+        sending = publisher.Sending(
+            broker=Broker(
+                url=broker,
+                username=username,
+                password_file=password_file,
+                ca_file=ca_file,
+                cert_file=cert_file,
+                key_file=key_file,
+            ),
+            topic=topic,
+            header=header,
+            qos=qos,
+            rate=rate,
+            message_samples=message_samples,
+        )
+        sending.broker.require_secrets()
+    print(publisher.publish(file, format, column, sending), file=sys.stderr)

@@ -1,0 +1,101 @@
+"""`ordwatch run`."""
+
+import signal
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Context, Option
+
+from ordwatchd.cli import daemon_options as shared
+from ordwatchd.cli import options
+from ordwatchd.errors import UserError
+
+if TYPE_CHECKING:
+    from ordwatchd.config import Config
+
+
+def run(
+    context: Context,
+    config: Annotated[
+        Path | None, Argument(metavar="[CONFIG]", help="The configuration file.")
+    ] = None,
+    broker: Annotated[str | None, Option(metavar="URL", help=shared.BROKER_HELP)] = None,
+    topic: Annotated[str | None, Option(metavar="FILTER", help="The topics to watch.")] = None,
+    format: options.Format = None,
+    field: Annotated[str | None, Option(help="The dotted path of the value in JSON.")] = None,
+    header: shared.Header = None,
+    qos: Annotated[int | None, Option(help="0 (the default) or 1.")] = None,
+    profile: options.Profile = None,
+    window: options.Window = None,
+    hop: options.Hop = None,
+    decimate: options.Decimate = None,
+    ties: options.Ties = None,
+    false_alarm: options.FalseAlarm = None,
+    publish_forecasts: Annotated[
+        bool | None, Option(help="Publish forecasts on MQTT. By default only a sensor's are.")
+    ] = None,
+    baseline: Annotated[Path | None, Option(help="A healthy capture or a saved baseline.")] = None,
+    baseline_samples: options.BaselineSamples = None,
+    learn_for: Annotated[float | None, Option(help="Seconds to learn a baseline for: 600.")] = None,
+    min_entropy: options.MinEntropy = None,
+    samples_per_false_alarm: options.SamplesPerFalseAlarm = None,
+    stale_after: Annotated[float | None, Option(help="Seconds until silence alarms: 60.")] = None,
+    listen: Annotated[
+        str | None, Option(metavar="HOST:PORT", help="Where to serve HTTP: 127.0.0.1:19720.")
+    ] = None,
+    state_dir: shared.StateDir = None,
+    alarm_hold: Annotated[float | None, Option(help="Seconds that an alarm is held: 60.")] = None,
+    username: shared.Username = None,
+    password_file: shared.PasswordFile = None,
+    ca_file: shared.CaFile = None,
+    cert_file: shared.CertFile = None,
+    key_file: shared.KeyFile = None,
+) -> None:
+    """Watch MQTT streams: give a CONFIG file, or --broker, --topic and --format."""
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)  # until there is a service to reload
+    from ordwatchd.config import load
+
+    values = {key: value for key, value in locals().items() if key in context.params}
+    extra = [key for key, value in values.items() if value is not None and key != "config"]
+    if config and extra:
+        option = extra[0].replace("_", "-")
+        raise UserError(f"--{option}: cannot be combined with a file; set it in {config}")
+    if config:
+        _serve(lambda: load(config))
+    elif broker and topic and format:
+        _serve(lambda: _from_options(values))
+    else:
+        raise UserError("give a configuration file, or all of --broker, --topic and --format")
+
+
+def _from_options(values: dict[str, Any]) -> "Config":
+    from ordwatchd.config import Broker, Config, StreamConfig
+
+    with shared.keys_as_options():
+        stream = StreamConfig(
+            **shared.given(StreamConfig, values | {"format": values["format"].lower()}),
+            settings=options.settings_from(values),
+        )
+        broker = Broker(url=values["broker"], **shared.given(Broker, values))
+        broker.require_secrets()
+        return Config(**shared.given(Config, values | {"broker": broker, "streams": (stream,)}))
+
+
+def _serve(read_config: Callable[[], "Config"]) -> None:
+    import asyncio
+
+    from ordwatchd.logs import start_logging
+    from ordwatchd.service import Service
+
+    service = Service(read_config(), read_config)
+
+    async def until_signalled() -> None:
+        loop, stop = asyncio.get_running_loop(), asyncio.Event()
+        loop.add_signal_handler(signal.SIGTERM, stop.set)
+        loop.add_signal_handler(signal.SIGINT, stop.set)
+        loop.add_signal_handler(signal.SIGHUP, service.reload)
+        await service.run(stop)
+
+    start_logging()
+    asyncio.run(until_signalled())

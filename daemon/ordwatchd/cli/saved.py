@@ -1,0 +1,163 @@
+"""`ordwatch baseline` and `ordwatch forget`. A running daemon follows within a second."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Context, Exit, Option, Typer
+
+from ordwatchd.cli import options
+from ordwatchd.cli.daemon_options import ConfigOption, StateDir, StreamLabel, keys_as_options
+from ordwatchd.errors import UserError
+
+if TYPE_CHECKING:
+    from ordwatchd.config import StreamConfig
+    from ordwatchd.state import State
+
+baseline = Typer(no_args_is_help=True, help="Record, show and reset the streams' baselines.")
+
+
+@baseline.command()
+def record(
+    context: Context,
+    stream: StreamLabel,
+    file: options.File,
+    config: ConfigOption = None,
+    state_dir: StateDir = None,
+    output: Annotated[
+        Path | None, Option(help="Save it in this file instead, for the key `baseline`.")
+    ] = None,
+    format: options.Format = None,
+    column: options.Column = None,
+    window: options.Window = None,
+    hop: options.Hop = None,
+    decimate: options.Decimate = None,
+    ties: options.Ties = None,
+) -> None:
+    """Make a healthy capture a stream's baseline.
+
+    The stream's settings come from --config, or else from --format and the other options.
+    """
+    from ordwatchd.state import State
+    from ordwatchd.streams.baselines import from_file
+
+    entry = _entry(stream, config, context)
+    if entry.baseline and not output:
+        raise UserError(f"{stream}: {config} sets its baseline; remove that key, or use --output")
+    data = from_file(file, entry, column).to_bytes()
+    with _state(config, state_dir) as state:
+        path = output or state.baseline_path(stream)
+        State(path.parent).write(path, data)
+    print(f"{stream}: baseline saved in {path}")
+
+
+@baseline.command()
+def show(
+    stream: Annotated[
+        str | None, Argument(metavar="[STREAM]", help="A stream or a baseline file. Default: all.")
+    ] = None,
+    config: ConfigOption = None,
+    state_dir: StateDir = None,
+) -> None:
+    """Describe saved baselines."""
+    from ordwatch.health import Baseline, BaselineError
+    from ordwatchd.logs import one_line
+
+    damaged = False
+    with _state(config, state_dir) as state:
+        for name, path in _saved(state, stream).items():
+            try:
+                facts = {**Baseline.from_bytes(state.read(path)).describe(), "file": str(path)}
+            except BaselineError as error:
+                print(one_line(f"{name}: {path}: {error}"), file=sys.stderr)
+                damaged = True
+                continue
+            width = max(map(len, facts))
+            print(one_line(name), *(f"  {k:{width}}  {v}" for k, v in facts.items()), sep="\n")
+    raise Exit(2 if damaged else 0)
+
+
+@baseline.command()
+def reset(stream: StreamLabel, config: ConfigOption = None, state_dir: StateDir = None) -> None:
+    """Delete a stream's baseline, so that it learns a new one. Do this only while it is healthy."""
+    with _state(config, state_dir) as state:
+        if not _delete(state.baseline_path(stream)):
+            raise _unknown(stream, "has no saved baseline", state)
+    print(f"{stream}: baseline deleted; the stream will learn a new one")
+
+
+def forget(stream: StreamLabel, config: ConfigOption = None, state_dir: StateDir = None) -> None:
+    """Forget a retired source: its silence stops being an alarm, and its baseline is deleted."""
+    with _state(config, state_dir) as state:
+        if not any([_delete(state.note_path(stream)), _delete(state.baseline_path(stream))]):
+            raise _unknown(stream, "is not remembered", state)
+    print(f"{stream}: forgotten. If the configuration names it without a wildcard, remove it there")
+
+
+@contextmanager
+def _state(config: Path | None, folder: Path | None) -> Iterator["State"]:
+    from ordwatchd.config.loader import load_offline
+    from ordwatchd.config.model import default_state_dir
+    from ordwatchd.state import State
+
+    folder = folder or (load_offline(config).state_dir if config else default_state_dir())
+    try:
+        yield State(folder)
+    except OSError as error:
+        raise UserError(
+            f"{error.filename or folder}: {error.strerror}; check the path and your permissions"
+        ) from None
+
+
+def _entry(label: str, config: Path | None, context: Context) -> "StreamConfig":
+    from ordwatch import Settings
+    from ordwatchd.config import StreamConfig
+    from ordwatchd.config.loader import load_offline
+
+    format, settings = context.params["format"], options.settings_from(context.params)
+    if config is None:
+        if format is None:
+            raise UserError("give the stream's settings: --config, or at least --format")
+        with keys_as_options():
+            return StreamConfig(topic="#", format=format.lower(), settings=settings)
+    if format or settings != Settings():
+        raise UserError(f"{config} gives the stream's format and settings; leave those options out")
+    # An entry with a field comes first: without one, a wildcard would match `topic:field` too.
+    for entry in sorted(load_offline(config).streams, key=lambda entry: entry.field is None):
+        if entry.topic_of(label):
+            return entry
+    raise UserError(f"{label}: no entry in {config} gives this stream; use its full topic[:field]")
+
+
+def _saved(state: "State", stream: str | None) -> dict[str, Path]:
+    """Return the baseline files asked for, by their stream's label where that is known."""
+    if stream is None:
+        labels = {state.baseline_path(note.stream): note.stream for note in state.notes()}
+        found = {labels.get(p, p.stem): p for p in sorted(state.folder.glob("*.baseline"))}
+        if not found:
+            print(f"no baselines in {state.folder}")
+        return found
+    for path in (state.baseline_path(stream), Path(stream)):
+        if path.is_file():
+            return {stream: path}
+    raise _unknown(stream, "has no saved baseline", state)
+
+
+def _delete(path: Path) -> bool:
+    try:
+        path.unlink()
+    except FileNotFoundError:
+        return False
+    return True
+
+
+def _unknown(stream: str, problem: str, state: "State") -> UserError:
+    import difflib
+
+    close = difflib.get_close_matches(stream, [note.stream for note in state.notes()], n=1)
+    remedy = "check the label, and --config or --state-dir"
+    if close and close != [stream]:
+        remedy = f"did you mean {close[0]!r}?"
+    return UserError(f"{stream}: {problem} in {state.folder}; {remedy}")

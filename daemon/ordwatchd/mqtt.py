@@ -1,0 +1,98 @@
+"""One connection to the broker. This is the only module that knows aiomqtt, and paho under it."""
+
+import logging
+import secrets
+import socket
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+
+import aiomqtt
+from aiomqtt import MqttError
+from aiomqtt.exceptions import MqttConnectError
+
+from ordwatch.settings import SettingError
+from ordwatchd.config import Broker
+
+__all__ = ["Client", "MqttError", "Receiver", "connect", "explain", "new_client_id"]
+
+Receiver = Callable[[str, bytes, bool], None]
+"""Takes a message's topic, its payload and whether it was retained. It must not raise."""
+
+# aiomqtt's own messages repeat what `explain` says, with no bound on their rate.
+_QUIET = logging.getLogger("ordwatch.aiomqtt")
+_QUIET.disabled = True
+
+
+class Client(aiomqtt.Client):
+    """Hands messages straight to `receive`: aiomqtt's queue is unbounded, or drops unseen."""
+
+    receive: Receiver | None = None
+
+    def _on_message(self, client: Any, userdata: Any, message: Any) -> None:
+        if self.receive:
+            self.receive(message.topic, message.payload, message.retain)
+
+    async def until_lost(self) -> None:
+        """Raise `MqttError` when the connection breaks; iterating is how aiomqtt tells."""
+        async for _ in self.messages:
+            pass
+
+    def abandon(self) -> None:
+        """Close the socket, which aiomqtt leaves open after a timeout or an error."""
+        self.receive = None
+        self._client._sock_close()
+        for outcome in (self._connected, self._disconnected):
+            if outcome.done() and not outcome.cancelled():
+                outcome.exception()  # or asyncio would log that no one looked
+
+
+def new_client_id() -> str:
+    """Random, since containers share host names and process ids; 23 bytes suit every broker."""
+    return f"ordwatch{secrets.token_hex(7)}"
+
+
+@asynccontextmanager
+async def connect(
+    broker: Broker, client_id: str | None = None, will_topic: str | None = None
+) -> AsyncIterator[Client]:
+    """Connect and log in, or raise `MqttError`. The will is a retained `offline`."""
+    try:
+        password, tls_context = broker.password(), broker.tls_context()
+    except SettingError as error:
+        raise MqttError(f"broker.{error}") from None
+    client = Client(
+        broker.host,
+        broker.port,
+        username=broker.username,
+        password=password,
+        tls_context=tls_context,
+        identifier=broker.client_id or client_id or new_client_id(),
+        protocol=aiomqtt.ProtocolVersion.V5 if broker.protocol == "5" else None,
+        transport="websockets" if broker.websocket_path else "tcp",
+        websocket_path=broker.websocket_path,
+        keepalive=broker.keepalive,
+        timeout=min(2 * broker.keepalive, 10),
+        will=aiomqtt.Will(will_topic, "offline", qos=1, retain=True) if will_topic else None,
+        logger=_QUIET,
+        socket_options=[(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)],
+    )
+    try:
+        await client.__aenter__()
+        yield client
+        with suppress(MqttError):
+            await client.__aexit__(None, None, None)
+    finally:
+        client.abandon()
+
+
+def explain(error: BaseException, broker: Broker) -> str:
+    """Say why a connection failed, and where to look."""
+    cause = str(error.__cause__ or error)
+    if isinstance(error, MqttConnectError):
+        return f"it refused the login: {cause}; check the username, password and protocol"
+    if "CERTIFICATE_VERIFY_FAILED" in cause:
+        return f"its certificate was refused: {cause}; check ca_file and the host name"
+    if "timed out" in cause and broker.encrypted:
+        return "it did not answer, or refused our client certificate; check cert_file"
+    return "it did not answer in time" if "timed out" in cause else cause

@@ -1,0 +1,1 @@
+"""Live streams. A message goes `fleet` → `inbox` → (a worker's turn) `stream` → `Monitor`."""

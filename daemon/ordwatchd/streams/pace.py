@@ -1,0 +1,86 @@
+"""How fast streams run, and from that, how much of each the costly analyses see."""
+
+import math
+from collections.abc import Iterable
+from statistics import median_low
+
+from ordwatch.forecast import DEFAULT_STRIDE
+
+# Samples a second, over all streams, for work that cannot see every sample of a fast one.
+# Each comes to a percent or two of a core.
+SPECTRUM_BUDGET = 1 << 21
+FORECAST_BUDGET = 1 << 14
+MAX_SPECTRUM_STRIDE = 64  # beyond it the saving is nil, and a fault would take longer to find
+RATE_SECONDS = 4.0  # long enough that a capture sent in one burst still counts as slow
+
+# A stream rests between turns, so that each turn's fixed cost is spread over many messages.
+MIN_REST = 0.1  # seconds; also what keeps forecasts to ten a second
+MAX_REST = 1.0
+REST_PER_STREAM = 0.01
+
+
+class Rate:
+    """An exponentially weighted count a second."""
+
+    def __init__(self) -> None:
+        self._last = (0.0, 0.0)
+
+    def at(self, now: float) -> float:
+        rate, then = self._last
+        return rate * math.exp(min(then - now, 0) / RATE_SECONDS)
+
+    def add(self, count: int, now: float) -> None:
+        self._last = (self.at(now) + count / RATE_SECONDS, now)
+
+
+class Cadence:
+    """When a stream last brought samples, and the usual seconds until it does again."""
+
+    def __init__(self, interval: float = 0.0) -> None:
+        self.last: float | None = None
+        self.interval = interval
+        self._intervals = [interval] * 3 if interval else []
+
+    def heard(self, now: float) -> None:
+        if self.last is not None and now > self.last:
+            self._intervals = [*self._intervals[-8:], now - self.last]
+            self.interval = median_low(self._intervals)
+        self.last = now
+
+
+class Pace:
+    """Shares the budgets out: slow streams are seen whole, and fast ones split what is left."""
+
+    def __init__(self) -> None:
+        self.rebalance([])
+
+    def rebalance(self, rates: Iterable[float]) -> None:
+        ascending = sorted(rates)
+        self._spectrum = fair_share(ascending, SPECTRUM_BUDGET)
+        self._forecast = fair_share(ascending, FORECAST_BUDGET)
+        self.rest = min(max(REST_PER_STREAM * len(ascending), MIN_REST), MAX_REST)
+
+    def strides(self, rate: float) -> tuple[int, int]:
+        """Return the spectrum's and the forecaster's stride for a stream of `rate` samples/s."""
+        return (
+            min(_power_of_two(rate / self._spectrum), MAX_SPECTRUM_STRIDE),
+            min(_power_of_two(rate / self._forecast), DEFAULT_STRIDE),
+        )
+
+
+def fair_share(ascending: list[float], budget: float) -> float:
+    """Return the most that any one may take if all are to fit in `budget` (max-min fairness).
+
+    >>> fair_share([10, 500, 900], 100), fair_share([10, 20], 100)
+    (45.0, 90)
+    """
+    for served, rate in enumerate(ascending[:-1]):
+        if rate > (share := budget / (len(ascending) - served)):
+            return share
+        budget -= rate
+    return budget
+
+
+def _power_of_two(least: float) -> int:
+    """Strides move in octaves, so that they seldom move."""
+    return 1 if least <= 1 else 1 << math.ceil(math.log2(least))
