@@ -137,11 +137,10 @@ class Monitor:
 
 def warm_up(dtype: DTypeLike) -> None:
     """Load or compile every kernel for one sample type, so that no later feed has to wait."""
-    noise = np.random.default_rng(0).integers(0, 100, 1 << 18).astype(dtype)
-    monitor = Monitor(Settings(baseline_samples=len(noise) // 2))
-    monitor.feed(noise)
-    ramps = Monitor(Settings(profile="sensor")).feed((np.arange(600) % 99).astype(dtype))
-    for readings in (ramps.readings, Monitor(Settings(window=100)).feed(noise[:200]).readings):
-        list(readings)
-    monitor.snapshot()
+    noise = np.random.default_rng(0).integers(0, 100, 1 << 17).astype(dtype)
+    Monitor(Settings(baseline_samples=len(noise) // 2)).feed(noise)
+    Monitor(Settings(profile="conditioned")).feed(noise[: 1 << 16])
+    # A short hop, and a signal that takes every test to reach its verdict.
+    smooth = np.convolve(noise[:512], [0.25, 0.5, 0.25], "same").astype(dtype)
+    list(Monitor(Settings(profile="sensor")).feed(smooth).readings)
     forecast.warm_up()

@@ -31,7 +31,7 @@ class Reading:
     tied_ratio: float
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False, slots=True)
 class Readings(Sequence[Reading]):
     """Consecutive windows. The columns cost nothing to read; each `Reading` pays for a verdict."""
 

@@ -1,12 +1,13 @@
 """One word for one window. A verdict describes; only alarms page."""
 
 import functools
+import math
 from statistics import NormalDist
 from typing import Literal, get_args
 
 import numpy as np
 
-from ordwatch.arrays import Floats, Samples
+from ordwatch.arrays import Samples, Singles, as_samples
 from ordwatch.flicker.reference import MAX_FLICKER_ALPHA, shipped_reference
 from ordwatch.jit import summing_kernel
 from ordwatch.lines import line_share
@@ -33,14 +34,14 @@ def judge(
     false_alarm: float,
 ) -> tuple[Verdict, float]:
     """Return a window's verdict, and the share of its samples that equal the one before."""
-    tied, step = _steps(samples)
+    tied = _tied_ratio(samples)
     if tied > 2 * _STUCK_SHARE - 1.01 and _commonest_share(samples) >= _STUCK_SHARE:
         return "stuck", tied
     flicker = within_threshold and alpha_e <= MAX_FLICKER_ALPHA
-    lines = 0.0
-    if not (flicker and step > _ROUGH_STEP):
-        signal = _standardised(samples)
-        lines = line_share(signal)
+    signal = np.empty(len(samples), np.float32)
+    if math.isnan(step := _standardise(samples, signal)) and samples.dtype.kind == "f":
+        step = _standardise(_tamed(samples), signal)
+    lines = 0.0 if flicker and step > _ROUGH_STEP else line_share(signal)
     if lines >= _PURE_LINES:
         return "periodic", tied
     if flicker:
@@ -63,37 +64,37 @@ def _commonest_share(samples: Samples) -> float:
     return float(np.mean(finite == np.partition(finite, len(finite) // 2)[len(finite) // 2]))
 
 
+def _tamed(samples: Samples) -> Samples:
+    """Scale floats so that their squares neither overflow nor vanish, and fill their gaps."""
+    finite = np.isfinite(samples)
+    scaled = samples / max(np.abs(samples[finite]).max(), np.finfo(samples.dtype).tiny)
+    return as_samples(np.where(finite, scaled, scaled[finite].mean()))
+
+
 @summing_kernel
-def _steps(x: Samples) -> tuple[float, float]:
-    """Return the share of equal neighbours, and the mean step in σ (NaN where there are gaps)."""
-    origin = np.float64(x[0])
-    ties, pairs, steps, total, squares = 0, 0, 0.0, 0.0, 0.0
+def _tied_ratio(x: Samples) -> float:
+    ties = pairs = np.int32(0)
     for i in range(len(x) - 1):
-        step, offset = abs(np.float64(x[i + 1]) - np.float64(x[i])), np.float64(x[i + 1]) - origin
-        ties += (x[i + 1] == x[i]) & (step == 0)
-        pairs += step == step
-        steps += step
-        total += offset
-        squares += offset * offset
-    return ties / pairs, steps / np.sqrt(len(x) * squares - total * total)
+        finite = (x[i] - x[i] == 0) & (x[i + 1] - x[i + 1] == 0)
+        ties = np.int32(ties + (finite & (x[i] == x[i + 1])))
+        pairs = np.int32(pairs + finite)
+    return float(ties / pairs)
 
 
 @summing_kernel
-def _standardised(x: Samples) -> Floats:
-    """Return `x` less its mean, scaled into ±2, with 0 for a non-finite value."""
-    signal = np.empty(len(x))
-    largest, finite = 0.0, 0
+def _standardise(x: Samples, signal: Singles) -> float:
+    """Put `x` in `signal` with mean 0 and σ 1, and return the mean step between its samples."""
+    origin, total, squares = np.float64(x[0]), 0.0, 0.0
     for i in range(len(x)):
-        value = np.float64(x[i])
-        size = abs(value) if value - value == 0 else 0.0
-        largest = size if size > largest else largest
-        finite += value - value == 0
-    scale, total = 1 / max(largest, 1e-300), 0.0
+        total += x[i] - origin
+        squares += (x[i] - origin) ** 2
+    mean, variance = origin + total / len(x), squares / len(x) - (total / len(x)) ** 2
+    if not 1e-290 < variance < np.inf:
+        signal[:] = 0
+        return np.nan
+    scale, steps = 1 / np.sqrt(variance), np.float32(0)
     for i in range(len(x)):
-        value = np.float64(x[i])
-        total += value * scale if value - value == 0 else 0.0
-    mean = total / finite
-    for i in range(len(x)):
-        value = np.float64(x[i])
-        signal[i] = value * scale - mean if value - value == 0 else 0.0
-    return signal
+        signal[i] = (x[i] - mean) * scale
+    for i in range(len(x) - 1):
+        steps += abs(signal[i + 1] - signal[i])
+    return float(steps / len(x))

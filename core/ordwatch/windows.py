@@ -1,5 +1,7 @@
 """From samples to readings: of a stream's sliding window, or of one whole series."""
 
+import functools
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -13,6 +15,8 @@ from ordwatch.trace import Decimator, Recorder, Trace
 _MIN_PATTERNS = MIN_WINDOW - ORDER + 1  # a window that gaps leave with fewer gives no reading
 _BATCH_SAMPLES = 1 << 18
 _BATCH_WINDOWS = 64  # with the former, keeps a batch's codes and histograms in the L2 cache
+
+_checked = functools.lru_cache(maxsize=16, typed=True)(Settings)  # checking is 5% of an `assess`
 
 
 class Windows:
@@ -66,7 +70,7 @@ def assess(
     >>> assess(np.sin(0.1 * np.arange(5000))).verdict
     'periodic'
     """
-    settings = Settings(decimate=decimate, ties=ties, false_alarm=false_alarm)
+    settings = _checked(decimate=decimate, ties=ties, false_alarm=false_alarm)
     samples = as_samples(x)
     taken, gaps = Decimator(decimate).take(samples)
     if len(taken) > MAX_WINDOW:

@@ -5,9 +5,8 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ordwatch.arrays import Floats, Ints
+from ordwatch.arrays import Floats, Ints, Singles
 from ordwatch.flicker import tables
 from ordwatch.jit import summing_kernel
 
@@ -15,7 +14,7 @@ from ordwatch.jit import summing_kernel
 class Network(NamedTuple):
     """720 pattern shares, a narrow linear layer, a tanh layer, and one linear output."""
 
-    scores: NDArray[np.float32]
+    scores: Singles
     hidden: Floats  # a row of weights for each unit, with its bias last
     output: Floats  # a weight for each hidden unit, then the bias
 
@@ -31,7 +30,7 @@ def shipped_network() -> Network:
 
 @summing_kernel
 def _evaluate(
-    histograms: Ints, scores: NDArray[np.float32], hidden: Floats, output: Floats
+    histograms: Ints, scores: Singles, hidden: Floats, output: Floats
 ) -> tuple[Ints, Floats]:
     bins = histograms.shape[1]
     totals, result = np.empty(len(histograms), np.int64), np.empty(len(histograms))

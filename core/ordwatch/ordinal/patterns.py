@@ -21,7 +21,7 @@ PATTERNS = math.factorial(ORDER)
 
 Codes = NDArray[np.uint16]
 
-_CHUNK = 1024  # patterns coded in one go: their working arrays stay in the L1 cache
+_CHUNK = 512  # patterns coded in one go: their working arrays stay in the L1 cache
 _BATCH = 1 << 17  # patterns between coding and counting: their codes stay in the L2 cache
 _TIE_SEED = 0x9E3779B9
 
@@ -31,6 +31,7 @@ _FACTORIALS = np.array([math.factorial(k) for k in range(8)], np.uint16)
 _SHIFTS = np.array([0, 0, 1, 3, 5, 8, 11], np.uint16)
 _MASKS = np.array([0, 1, 3, 3, 7, 7, 7], np.uint16)
 _ONES = np.cumsum(1 << _SHIFTS[::-1])[::-1].astype(np.uint16)
+_TIED = 1 << 14  # the bit above the last digit
 
 
 def ordinal_histogram(
@@ -101,6 +102,7 @@ def _encoder(order: int) -> Callable[[Samples, int, bool, Samples, Samples, Code
     and packs its digits into one word, and a second takes one digit from each of the next words.
     """
     span = order - 1
+    ones = tuple(_ONES[1:order].tolist())
 
     @kernel
     def encode_chunks(
@@ -108,24 +110,24 @@ def _encoder(order: int) -> Callable[[Samples, int, bool, Samples, Samples, Code
     ) -> None:
         room = min(_CHUNK, len(codes)) + 2 * span
         keys = np.zeros(room, key.dtype)
-        tickets = np.zeros(room, lane.dtype)  # of two equal values, the lower ticket ranks lower
+        tickets = np.empty(room, lane.dtype)  # of two equal values, the lower ticket ranks lower
         words = np.empty(room, lane.dtype)
         digits = np.empty(room, np.uint16)
         hashes = np.empty(room // 2 + 2, np.uint32)
+        tied = False  # most float signals never tie, and need no tickets
         for start in range(0, len(codes), _CHUNK):
             out = codes[start : start + _CHUNK]
             values = x[start : start + len(out) + span]
             finite = _copy(values, keys)
-            if shuffle:
+            if not tied:
+                _compare(keys, None, ones, words[: len(values)])
+                _copy(words, digits)
+                tied = shuffle and _any_tie(digits[: len(values) - 1])
+            if tied:
                 _hash_pairs(np.uint32((first + start) >> 1), hashes)
                 _copy(hashes.view(np.int16)[(first + start) & 1 :][:room], tickets)
-            for i in range(room - span):
-                word = 0
-                for k in range(1, order):
-                    a, b = keys[i + k], keys[i]
-                    word += ((a < b) | ((a == b) & (tickets[i + k] < tickets[i]))) * _ONES[k]
-                words[i] = word
-            _copy(words, digits)
+                _compare(keys, tickets, ones, words[: len(values)])
+                _copy(words, digits)
             for i in range(len(out)):
                 code = np.uint16(0)
                 for k in range(1, order):
@@ -136,6 +138,29 @@ def _encoder(order: int) -> Callable[[Samples, int, bool, Samples, Samples, Code
                 _void(values, order, out)
 
     return encode_chunks
+
+
+@kernel
+def _compare(keys: Samples, tickets: Samples | None, ones: tuple[int, ...], words: Samples) -> None:
+    """Pack each sample's digits into a word. With no tickets, ties go by time and set `_TIED`."""
+    for i in range(len(words)):
+        word, tie = 0, False
+        for k in range(len(ones)):
+            smaller, equal = keys[i + k + 1] < keys[i], keys[i + k + 1] == keys[i]
+            if tickets is None:
+                tie |= equal
+            else:
+                smaller |= equal & (tickets[i + k + 1] < tickets[i])
+            word += smaller * ones[k]
+        words[i] = word + tie * _TIED
+
+
+@kernel
+def _any_tie(digits: Codes) -> bool:
+    largest = np.uint16(0)
+    for i in range(len(digits)):
+        largest = max(largest, digits[i])
+    return bool(largest >= _TIED)
 
 
 @kernel

@@ -5,7 +5,7 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import NDArray
 
-from ordwatch.arrays import Floats, Samples, as_samples
+from ordwatch.arrays import Samples, Singles, as_samples
 from ordwatch.jit import summing_kernel
 from ordwatch.ordinal.patterns import PATTERNS, Codes, encode
 from ordwatch.ordinal.symmetry import REVERSED
@@ -19,10 +19,10 @@ _FORWARD = np.flatnonzero(np.arange(PATTERNS) < REVERSED)  # one of each mirrore
 _BACKWARD = REVERSED[_FORWARD]
 
 
-def is_irreversible(samples: Samples, codes: Codes, signal: Floats, level: float) -> bool:
+def is_irreversible(samples: Samples, codes: Codes, signal: Singles, level: float) -> bool:
     """Test a window's patterns, and then those at a wider lag, at half of `level` each.
 
-    `signal` is `samples` as finite floats.
+    `signal` is `samples` standardised.
     """
     limit = NormalDist().inv_cdf(1 - level / 2)
     return _z_score(codes, signal) > limit or _z_score(_wide_codes(samples), signal) > limit
@@ -34,7 +34,7 @@ def _wide_codes(samples: Samples) -> Codes:
     return np.stack(codes, axis=1).ravel()
 
 
-def _z_score(codes: Codes, signal: Floats) -> float:
+def _z_score(codes: Codes, signal: Singles) -> float:
     """Measure how well the window's blocks agree on which patterns outnumber their reversals.
 
     No fixed χ² limit will do, as oversampled noise scatters far more than white noise. But under
@@ -43,8 +43,8 @@ def _z_score(codes: Codes, signal: Floats) -> float:
     """
     differences, imbalance = _block_differences(codes, signal, _FORWARD, _BACKWARD)
     agreement = (differences @ differences.T).astype(np.float64)
-    # Taking out the trend makes blocks agree by this much on average.
-    expected = (1 - imbalance) * agreement.trace() / (_BLOCKS - 1)
+    # Taking out the trend makes blocks agree by up to this much on average.
+    expected = max(1 - imbalance, 0) * agreement.trace() / (_BLOCKS - 1)
     agreement.flat[:: _BLOCKS + 1] = 0
     squares = float(np.vdot(agreement, agreement))
     if squares < 1e-9:
@@ -58,8 +58,8 @@ def _z_score(codes: Codes, signal: Floats) -> float:
 
 @summing_kernel
 def _block_differences(
-    codes: Codes, signal: Floats, forward: NDArray[np.intp], backward: NDArray[np.intp]
-) -> tuple[NDArray[np.float32], float]:
+    codes: Codes, signal: Singles, forward: NDArray[np.intp], backward: NDArray[np.intp]
+) -> tuple[Singles, float]:
     """Return each block's count of each pattern less that of its reversal, scaled and detrended.
 
     A trend favours rising patterns in every block and is no sign of nonlinearity, so what follows

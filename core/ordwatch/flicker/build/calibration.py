@@ -83,7 +83,8 @@ def _share_out(alpha_e: Floats, amounts: Floats) -> Floats:
     below = np.minimum(place.astype(np.int64), len(ALPHAS) - 2)
     upper = amounts.ravel() * (place - below)
     lower = amounts.ravel() - upper
-    return np.bincount(below, lower, len(ALPHAS)) + np.bincount(below + 1, upper, len(ALPHAS))
+    sums = np.bincount(below, lower, len(ALPHAS)) + np.bincount(below + 1, upper, len(ALPHAS))
+    return sums.astype(np.float64)
 
 
 def _fit_mean(alpha_e: Floats, values: Floats) -> Floats:

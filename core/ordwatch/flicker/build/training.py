@@ -67,6 +67,7 @@ def _likelihood_scores(alphas: Floats, shares: Floats) -> Floats:
     scores = []
     for centre in SCORE_ALPHAS:
         near = np.abs(alphas - centre) < 0.5
-        mean, slope = symmetrised(polynomial.polyfit(alphas[near] - centre, shares[near], 3)[:2])
+        cubic = polynomial.polyfit(alphas[near] - centre, shares[near], 3)
+        mean, slope = symmetrised(cubic[:2].astype(np.float64))
         scores.append(slope / mean)
     return np.array(scores)

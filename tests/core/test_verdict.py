@@ -1,0 +1,78 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+from colorednoise import powerlaw_psd_gaussian
+from scipy.ndimage import gaussian_filter1d
+
+from ordwatch import Settings, assess
+from ordwatch.arrays import as_samples
+from ordwatch.sources import generate
+from ordwatch.windows import Windows
+from tests.support.outside import capture
+
+N = 1 << 14
+
+
+def share(x, verdict, window=N, hop=None, false_alarm=0.001):
+    settings = Settings(window=window, hop=hop or window, false_alarm=false_alarm)
+    counts = Counter(reading.verdict for reading in Windows(settings).feed(as_samples(x)))
+    return counts[verdict] / counts.total()
+
+
+def noise(n, seed=0):
+    return np.random.default_rng(seed).normal(size=n)
+
+
+@pytest.mark.parametrize(
+    ("make", "verdict"),
+    [
+        (noise, "white"),
+        (lambda n: noise(n) > 1.5, "white"),
+        (lambda n: noise(n) * 1e307, "white"),
+        (lambda n: powerlaw_psd_gaussian(1, n, random_state=0), "flicker"),
+        (lambda n: powerlaw_psd_gaussian(-1, n, random_state=0), "flicker"),
+        (lambda n: np.convolve(noise(n), [1, 2, 1], "same"), "coloured"),
+        (lambda n: np.rint(150 * gaussian_filter1d(noise(n), 10)), "coloured"),
+        (lambda n: powerlaw_psd_gaussian(3, n, random_state=0), "coloured"),
+        (lambda n: noise(n) + 0.3 * np.arange(n), "coloured"),
+        (lambda n: generate("beta-x", n, beta=10), "deterministic"),
+        (lambda n: np.sin(0.1 * np.arange(n)) * 1e-300, "periodic"),
+        (lambda n: np.sin(np.arange(n)) + 1e9, "periodic"),
+        (lambda n: np.arange(n) % 2, "periodic"),
+        (lambda n: np.resize(noise(500), n), "periodic"),
+        (lambda n: np.sin(0.005 * np.arange(n)) + 0.1 * noise(n), "periodic"),
+        (lambda n: (np.arange(n) % 200 == 0) + 0.01 * noise(n), "periodic"),
+        (lambda n: np.sin(2 * np.arange(n)) + 0.5 * noise(n), "periodic"),
+        (lambda n: np.full(n, 7, np.uint8), "stuck"),
+        (lambda n: np.where(noise(n) > 2.6, noise(n, 1), 0.25), "stuck"),
+    ],
+)
+def test_verdicts(make, verdict):
+    assert share(make(40 * N), verdict) >= 0.95
+
+
+def test_a_value_that_fills_98_percent_is_not_stuck():
+    assert share(noise(10 * N) > 2.05, "stuck") == 0
+
+
+@pytest.mark.parametrize("window", [512, 4096])
+def test_reversible_noise_is_called_deterministic_no_more_than_asked(window):
+    x = np.convolve(noise(1500 * window), [1, 2, 1], "same")
+    assert share(x, "deterministic", window, false_alarm=0.01) <= 0.015
+
+
+def test_gaps_do_not_change_the_verdict():
+    for x, verdict in [(noise(N), "white"), (np.sin(0.1 * np.arange(N)), "periodic")]:
+        x[np.random.default_rng(1).integers(0, N, 50)] = np.nan
+        x[[0, 9]] = np.inf
+        assert assess(x).verdict == verdict
+
+
+def test_tied_ratio_is_the_share_of_equal_neighbours():
+    assert assess(np.repeat(noise(250), 4)).tied_ratio == pytest.approx(750 / 999)
+
+
+@pytest.mark.parametrize("window", [1024, 2048, 8192])
+def test_the_santa_fe_laser_is_deterministic(window):
+    assert share(np.load(capture("santafe_laser_A.npy")), "deterministic", window, 64) >= 0.95
