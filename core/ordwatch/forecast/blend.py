@@ -18,6 +18,7 @@ from ordwatch.forecast.results import (
     LAST,
     LEADER,
     LINEAR,
+    MEAN,
     MODELS,
     RECENT,
 )
@@ -32,19 +33,24 @@ _MAX_PENALTY = 16.0  # so that a model can come back soon after a change of regi
 _NO_WEIGHT = 6.0  # from this penalty on: even a sliver of a poor model would swamp an exact one
 _ABSENCE = 1.1  # a model with no forecast is charged this times the blend's error
 _STALE = 14.0  # the lead in penalty at which `recent` shows that the older samples mislead
+_ROUNDING = 1e-14  # relative errors below this tell nothing about a model
+_STEP_KEPT = 0.96  # of the smallest step, in each round: a signal may have stopped moving for good
+_LEAP = 20.0  # in halves of the samples' range
 _LARGEST = sys.float_info.max
 
-_SEEN, _TIES, _STEP, _ROUND_STEP, _USUAL = range(5)
+_SEEN, _TIES, _STEP, _ROUND_STEP, _USUAL, _ROUNDS = range(6)
 
 
 class Blend:
     """Each model's weight, and the errors of the round in progress."""
 
     def __init__(self) -> None:
-        self._penalties = np.zeros(_COUNT)
-        self._weights = np.ones(_COUNT)
+        # A map fitted to a handful of samples must earn its weight.
+        self._penalties = np.full(_COUNT, _NO_WEIGHT)
+        self._penalties[[LAST, MEAN]] = 0, _NO_WEIGHT / 2
+        self._weights = (self._penalties == 0).astype(np.float64)
         self._errors = np.zeros((_ROUND, _COUNT))
-        self._round = np.zeros(5)
+        self._round = np.zeros(6)
 
     def run(self, values: Floats, first: int, bounds: tuple[float, float], table: Floats) -> None:
         """Blend each column from `first` on, then learn from its value, unless that is NaN.
@@ -113,8 +119,8 @@ def _run(
             table[LEADER, t] = leader
             table[ACTUAL, t] = value
 
-            # Straight after a gap most models are absent, so there is nothing to compare.
-            if not math.isnan(value - values[t - 1]):
+            # A gap, or a leap to an outlier or back, says nothing about which model is best.
+            if abs(value - values[t - 1]) <= _LEAP * margin:
                 seen = int(state[_SEEN])
                 for model in range(_COUNT):
                     error = value - offers[model]
@@ -127,21 +133,26 @@ def _run(
                     state[_STEP] = state[_ROUND_STEP] = step
                 state[_SEEN] = seen + 1
                 if seen + 1 == _ROUND:
-                    _reweigh(errors, state, penalties, weights)
+                    _reweigh(errors, _ROUNDING * abs(value), state, penalties, weights)
                     state[_SEEN] = state[_TIES] = state[_ROUND_STEP] = 0
         if math.isfinite(value):
             last = value
 
 
 @kernel
-def _reweigh(errors: Floats, state: Floats, penalties: Floats, weights: Floats) -> None:
+def _reweigh(
+    errors: Floats, rounding: float, state: Floats, penalties: Floats, weights: Floats
+) -> None:
     """Charge each model for one round.
 
     Where values repeat, errors below the signal's smallest step count for little. Otherwise the
     last value, being exactly right in most rounds, would win on rare spikes too, where its squared
     error is twice the mean's.
     """
-    step = state[_STEP] if state[_TIES] else 0.0
+    step = max(state[_STEP] if state[_TIES] else 0.0, rounding)
+    state[_STEP] *= _STEP_KEPT
+    state[_ROUNDS] += 1
+    cushion = min(2 + state[_ROUNDS] / 2, _CUSHION)  # a small one decides faster, at the start
     unit = max(step, state[_USUAL], 1 / _LARGEST)  # keeps the squares from overflowing
     for t in range(_ROUND):
         for model in range(_COUNT):
@@ -158,7 +169,7 @@ def _reweigh(errors: Floats, state: Floats, penalties: Floats, weights: Floats) 
 
     best = math.inf
     for model in range(_COUNT):
-        charge = _RATE * math.log(squares[model] + _CUSHION * usual)
+        charge = _RATE * math.log(squares[model] + cushion * usual)
         penalties[model] += charge - _FORGOTTEN * penalties[model]
         best = min(best, penalties[model])
     for model in range(_COUNT):

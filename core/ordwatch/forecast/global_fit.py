@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 from numbers import Integral
 
 import numpy as np
@@ -71,9 +72,10 @@ class Embedding:
         design = design.compress(np.isfinite(design[-1] + design[-2]), axis=1)
         target, rows = design[-1].copy(), design.shape[1]
         total = np.zeros((1, len(terms)))
-        for fold in range(FOLDS):
+        starts = [rows // FOLDS * fold + min(fold, rows % FOLDS) for fold in range(FOLDS + 1)]
+        for start, stop in pairwise(starts):
             design[-1] = target
-            design[-1, rows * fold // FOLDS : rows * (fold + 1) // FOLDS] = np.nan
+            design[-1, start:stop] = np.nan
             coefficients, _ = nested_fit(design)
             if len(coefficients) < len(terms):
                 return UNFITTED

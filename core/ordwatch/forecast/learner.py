@@ -88,7 +88,8 @@ class Learner:
             if self._age < self.samples_needed:
                 self._next_fit = min(self._next_fit, self.samples_needed)
         self._next_review = min(_next_multiple(self._age, 2, RECENT), self._next_fit)
-        if self._scores.count >= _EPOCH:
+        # The first epochs are short, so that the errors of unfitted models soon drop out.
+        if self._scores.count >= min(max(self._scored_before // 2, _FIRST_FIT), _EPOCH):
             self._scored_before += self._scores.count
             self._scores, self._earlier_scores = Scores(), self._scores
 

@@ -80,15 +80,15 @@ def _conclusion(backtest: Backtest) -> str:
     if not nrmse:
         return "The samples that were forecast all have the same value."
     simple = min("last", "mean", key=nrmse.__getitem__)
-    # The mean is given hindsight, lest a shift of level pass for skill. And few samples show little.
+    # The mean is given hindsight, lest a shift of level pass for skill.
     share = nrmse["forecast"] / max(min(nrmse[simple], 1), sys.float_info.min)
     if share > min(_WORTH_TELLING, 1 - 2 / backtest.scores.count**0.5):
         if backtest.scores.count < 100:
             return "Too few samples were forecast to tell whether the signal is predictable."
         return f"No structure found: nothing forecasts clearly better than {_LEADERS[simple]}."
-    gain = f"{1 - share:.0%} less"
+    gain = f"{1 - share:.0%} smaller"
     if share < 0.5:
-        gain = f"{float(f'{1 / share:.2g}'):,g} times smaller" if share > 1e-6 else "far smaller"
+        gain = f"{float(f'{1 / share:.2g}'):,g} times smaller" if share > 1e-5 else "far smaller"
     leader = max(backtest.leads, key=backtest.leads.__getitem__)
     return (
         f"Predictable: the forecast's error is {gain} than that of {_LEADERS[simple]}. "
