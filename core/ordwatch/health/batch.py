@@ -1,5 +1,6 @@
 """A stretch of the stream, in each of the forms that the checks look at."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
 from typing import Any
 
@@ -58,8 +59,10 @@ class Batcher:
 
     def gap(self, index: int) -> None:
         """Note that samples were lost just before the sample `index`."""
-        self._gaps = [gap for gap in self._gaps if index - FRAME < gap < index] + [index]
-        self._seams = np.union1d(self._seams, [self._blocks.pending])
+        if index not in self._gaps[-1:]:
+            self._gaps.append(index)
+        if self._blocks.pending not in self._seams[-1:]:
+            self._seams = np.append(self._seams, self._blocks.pending)
 
     def batch(self, raw: Samples, start: int, stride: int) -> Batch:
         pending = self._blocks.pending
@@ -75,8 +78,7 @@ class Batcher:
                 ends = start + places[BLOCK - 1 - pending :: BLOCK]
             if len(seams):
                 self._seams = seams[seams >= blocks.size] - blocks.size
-        if self._gaps and self._gaps[-1] < start - FRAME:
-            self._gaps = []
+        del self._gaps[: bisect_left(self._gaps, start - FRAME)]
         frames = self._frames.cut(raw, start, stride)
         return Batch(start, samples, places, blocks, ends, seams, self._gaps, frames)
 

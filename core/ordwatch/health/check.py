@@ -13,8 +13,10 @@ from ordwatch.health.batch import Batch
 from ordwatch.health.ideal import Ideal
 from ordwatch.health.sp800_90b import rct_cutoff
 from ordwatch.health.spectra import Spectrum
+from ordwatch.health.survey import STEP
 from ordwatch.settings import Settings
 
+MOSTLY_GAPS = "too much of the baseline was gaps"
 _RECOVERY_BLOCKS = 4
 
 
@@ -82,6 +84,12 @@ class Context:
             raise Off("the baseline's level wanders, as flicker noise does")
         return baseline
 
+    def require_steps(self) -> Baseline:
+        baseline = self.require_baseline()
+        if not baseline.blocks.mean[STEP]:
+            raise Off(MOSTLY_GAPS)
+        return baseline
+
     def require_ideal(self) -> Ideal:
         if not self.conditioned:
             raise NotForProfile
@@ -93,7 +101,7 @@ class Context:
         if self.conditioned:
             return self.require_ideal().spectrum
         if (spectrum := self.require_baseline().spectrum) is None:
-            raise Off("too much of the baseline was gaps")
+            raise Off(MOSTLY_GAPS)
         return spectrum
 
 

@@ -8,11 +8,12 @@ from ordwatch.arrays import Ints, Samples
 
 BLOCK = 4096  # long enough for its statistics to be near Gaussian; 12 fit in the shortest baseline
 FRAME = 16384  # an echo 4,000 samples late still overlaps three quarters of a frame
+_WORDS = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8)}
 
 
 def as_words(samples: Samples) -> Samples:
     """Return the samples' bit patterns, as unsigned integers."""
-    return samples.view(f"u{samples.itemsize}")
+    return samples.view(_WORDS[samples.itemsize])
 
 
 class BlockCutter:

@@ -10,7 +10,7 @@ from ordwatch.health.scale import BINS
 # A source may drift by ±2% in gain and ±0.05σ in offset, and be learned at either extreme.
 GAIN = 1.02 / 0.98
 OFFSET = 0.1
-_WANDERS = 6  # times the scatter of the baseline's own level
+WANDERS = 6  # a statistic that wanders may go this many times as far as it did in the baseline
 
 
 def shares(baseline: Baseline) -> Floats:
@@ -20,7 +20,7 @@ def shares(baseline: Baseline) -> Floats:
 
 def offset(baseline: Baseline) -> float:
     """Return how far the level may move, in σ."""
-    return max(OFFSET, _WANDERS * baseline.wander)
+    return max(OFFSET, WANDERS * baseline.wander)
 
 
 def drift_before_digitising(baseline: Baseline) -> Floats:

@@ -23,7 +23,10 @@ RECOVERED = 0.25  # an alarm clears when its evidence falls to this share of the
 
 
 class Table(NamedTuple):
-    """One row of statistics for each stretch of the stream, and the index of its last sample."""
+    """One row of statistics for each stretch of the stream, and the index of its last sample.
+
+    NaN stands for a statistic that gaps left too little of the stretch to measure.
+    """
 
     rows: Floats
     ends: Ints
@@ -51,30 +54,31 @@ class Moments:
 
 class RunningMoments:
     def __init__(self, columns: int) -> None:
-        self._sums = np.zeros((2, columns))
+        self._sums = np.zeros((3, columns))  # weights, means and squares
 
     @property
     def count(self) -> float:
-        return float(self._sums[1, WEIGHT])
+        return float(self._sums[0, WEIGHT])
 
     def add(self, table: Table) -> None:
         _welford(table.rows, self._sums)
 
     def result(self) -> Moments:
-        means, squares = self._sums
-        return Moments(self.count, means.copy(), np.sqrt(squares / max(self.count - 1, 1)))
+        weights, means, squares = self._sums
+        return Moments(self.count, means.copy(), np.sqrt(squares / np.maximum(weights - 1, 1)))
 
 
 @kernel
 def _welford(rows: Floats, sums: Floats) -> None:
     for row in rows:
         if row[WEIGHT] > 0:
-            sums[1, WEIGHT] += row[WEIGHT]
-            share = row[WEIGHT] / sums[1, WEIGHT]
-            for column in range(1, len(row)):
-                step = row[column] - sums[0, column]
-                sums[0, column] += share * step
-                sums[1, column] += row[WEIGHT] * (1 - share) * step * step
+            for column in range(len(row)):
+                step = row[column] - sums[1, column]
+                if not math.isnan(step):
+                    sums[0, column] += row[WEIGHT]
+                    share = row[WEIGHT] / sums[0, column]
+                    sums[1, column] += share * step
+                    sums[2, column] += row[WEIGHT] * (1 - share) * step * step
 
 
 class Change(NamedTuple):
@@ -152,9 +156,9 @@ def _sum_until_change(
     down, up, recent = sums[0], sums[1], sums[2]
     for row in range(start, len(rows)):
         weight = rows[row, WEIGHT]
-        if weight == 0:
-            continue
         values = rows[row, column:]
+        if weight == 0 or math.isnan(values[0]):
+            continue
         over = 0
         for i in range(len(low)):
             value = values[i]

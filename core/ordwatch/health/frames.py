@@ -32,6 +32,9 @@ class Frames(NamedTuple):
     power: Singles  # frame by frequency; white noise has its variance, in bins², at each
     kurtosis: Floats
     holes: Ints
+    broken: (
+        Floats  # the share of each frame whose phase is unknown: all of it, if samples were lost
+    )
     skill: Table  # four rows a frame
 
 
@@ -41,21 +44,24 @@ def measure_frames(
     """Measure each row of `samples`. `gaps` are the indices of samples that follow a gap."""
     values = np.empty(samples.shape, np.float32)
     _to_bins(samples, scale.conversion(samples.dtype, 1, _FARTHEST), values)
+    spliced = np.zeros(len(ends))
     if gaps:
-        for frame, end in zip(values, ends, strict=True):
+        for number, end in enumerate(ends):
             places = np.array(gaps) - (end + 1 - FRAME)
-            frame[places[(places >= 0) & (places < FRAME)]] = np.nan
+            places = places[(places > 0) & (places < FRAME)]
+            values[number, places], spliced[number] = np.nan, len(places) > 0
     kurtosis, holes = np.zeros(len(ends)), np.zeros(len(ends), np.int64)
     skill = np.zeros((len(ends), 4, 2))
     if _prepare(values, two_valued, _TAPER, kurtosis, holes, skill) < len(ends):
         kept = kurtosis > 0
         if not kept.any():
             return None
-        values, ends, kurtosis, holes, skill = (
-            column[kept] for column in (values, ends, kurtosis, holes, skill)
+        values, ends, kurtosis, holes, spliced, skill = (
+            column[kept] for column in (values, ends, kurtosis, holes, spliced, skill)
         )
     power = _squared(scipy.fft.rfft(values, overwrite_x=True).view(np.float32))
-    return Frames(ends, power, kurtosis, holes, Table(skill.reshape(-1, 2), ends.repeat(4)))
+    broken = np.maximum(spliced, holes / FRAME)
+    return Frames(ends, power, kurtosis, holes, broken, Table(skill.reshape(-1, 2), ends.repeat(4)))
 
 
 @summing_kernel

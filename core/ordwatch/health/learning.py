@@ -36,7 +36,7 @@ class Learner:
         self._power = np.zeros(FRAME // 2 + 1)
         self._toggles = np.ones(8 * dtype.itemsize)
         self._runs = Runs(dtype)
-        self._samples = self._blocks_seen = self._frames = self._most_repeats = 0
+        self._samples = self._blocks_seen = self._frames = self._holes = self._most_repeats = 0
 
     def add(self, batch: Batch) -> None:
         self._samples += len(batch.samples)
@@ -61,6 +61,7 @@ class Learner:
             for power in batch.frames.power:
                 self._power += power
             self._frames += len(batch.frames.ends)
+            self._holes += int(batch.frames.holes.sum())
 
     def finish(self) -> Baseline | None:
         """Return the baseline, or None if too few samples have varied so far."""
@@ -69,7 +70,7 @@ class Learner:
         spectrum = None
         if self._frames >= _FEWEST_FRAMES:
             power = (self._power / self._frames).astype(np.float32)
-            spectrum = Spectrum.learned(power, self._frames)
+            spectrum = Spectrum.learned(power, self._frames, self._holes)
         return Baseline(
             sample_type=self._dtype.name,
             settings=shaping_settings(self._settings),

@@ -16,6 +16,7 @@ CELLS = FRAME // 4  # cell j is the mean of the frequencies 2j + 1 and 2j + 2
 LAGS = 4097  # 0 to 4096
 _SMOOTHING = 16  # cells on each side
 _LINE_WANDER = 3  # cells on each side
+_HARMLESS_CONTRAST = 3.0
 _UNDO_AVERAGING = (1 / np.cos(np.pi * np.arange(LAGS) / FRAME)).astype(np.float32)
 
 
@@ -27,8 +28,16 @@ class Spectrum:
     envelope: Singles
     """`cells` without their noise, and with room around each line for it to wander."""
     floor: float
-    """Added to the envelope before whitening, so that a null does not magnify noise."""
+    """Added to the envelope before dividing by it, so that a null does not magnify noise."""
     correlation: Singles
+    contrast: float = 0.0
+    """How many times the strongest line is above the noise around it."""
+    holed: bool = False
+    """Whether it was learned through enough gaps to bias the correlation at short lags."""
+
+    def can_judge(self, broken: float) -> bool:
+        """Return whether a frame that is so far broken would scatter no line into new ones."""
+        return broken * self.contrast < _HARMLESS_CONTRAST
 
     @classmethod
     def white(cls, variance: float) -> "Spectrum":
@@ -36,8 +45,8 @@ class Spectrum:
         return cls(math.inf, flat, flat, 0.0, np.zeros(LAGS, np.float32))
 
     @classmethod
-    def learned(cls, power: Singles, frames: int) -> "Spectrum":
-        """Summarise `power`, the mean periodogram of so many frames."""
+    def learned(cls, power: Singles, frames: int, holes: int) -> "Spectrum":
+        """Summarise `power`, the mean periodogram of so many frames with so many holes in all."""
         cells = (power[1::2] + power[2::2]) / 2
         cells = np.maximum(cells, 1e-14 * cells.max())  # below this lies the FFT's rounding
         smooth = np.median(_neighbourhoods(cells, _SMOOTHING), axis=1)
@@ -47,7 +56,8 @@ class Spectrum:
         envelope = np.maximum(smooth, _neighbourhoods(lines, _LINE_WANDER).max(axis=1))
         floor = 0.05 * float(np.median(envelope))
         correlation = whitened_correlation(power[None], envelope, floor)[0].copy()
-        return cls(float(frames), cells, envelope, floor, correlation)
+        contrast = float((lines / (smooth + floor))[_SMOOTHING:].max())
+        return cls(float(frames), cells, envelope, floor, correlation, contrast, holes > frames)
 
 
 def _neighbourhoods(cells: Singles, reach: int) -> Singles:

@@ -86,8 +86,9 @@ class Health:
             done += len(part)
 
     def gap(self) -> None:
-        self._batcher.gap(self._position)
         self._tally.gap()
+        if not self._sensor:
+            self._batcher.gap(self._position)
 
     def report(self) -> HealthReport:
         mcv, markov = self._tally.estimates()

@@ -21,6 +21,7 @@ END_BINS = 9  # two columns: the bins of those values
 GROUP_ROOTS = 11  # GROUPS columns: the square root of each count, whose spread is then about 1/2
 COLUMNS = GROUP_ROOTS + GROUPS
 
+_FEWEST_PAIRS = 2 * BLOCK // 3  # of true neighbours, for STEP to have about its usual spread
 _FINE = 256  # steps a bin. In fixed point, the loops vectorise and are the same for every type
 _FARTHEST = 2.0**30 - 64  # so that differences fit in 32 bits
 
@@ -105,7 +106,7 @@ def _measure(fixed: NDArray[np.int32], seams: Ints, row: Floats) -> None:
     mean = total / BLOCK
     row[LEVEL] = (origin + mean) / _FINE
     row[AMPLITUDE] = np.sqrt(max(squares / BLOCK - mean * mean, 0.0)) / _FINE
-    row[STEP] = np.sqrt(max(step_squares, 0.0) / max(pairs, 1)) / _FINE
+    row[STEP] = np.sqrt(max(step_squares, 0.0) / pairs) / _FINE if pairs > _FEWEST_PAIRS else np.nan
     row[ROUGHNESS] = row[STEP] / row[AMPLITUDE] if row[AMPLITUDE] else np.sqrt(2.0)
     row[NEAR_TIES] = near / (BLOCK - 1)
     row[FAR_TIES] = far / (BLOCK // 2)

@@ -37,14 +37,18 @@ class Autocorrelation:
             return
         spectrum = self._spectrum
         correlations = whitened_correlation(frames.power, spectrum.envelope, spectrum.floor)
-        for number, correlation in enumerate(correlations):
+        for number, broken in enumerate(frames.broken.tolist()):
+            if not spectrum.can_judge(broken):
+                continue
+            correlation = correlations[number]
+            # Holding a value over holes makes neighbours alike, so short lags then say nothing.
+            holed = broken or spectrum.holed
             over = _add_evidence(
                 correlation,
                 spectrum.correlation,
                 self._allowed,
-                self._allowed_if_short,
+                1e6 if holed else self._allowed_if_short,
                 frames.kurtosis[number],
-                frames.holes[number],
                 self._sums,
                 self._limit,
                 self._limit * RECOVERED if self._active else self._limit,
@@ -61,7 +65,8 @@ class Autocorrelation:
         cause = "a change in bandwidth, or feedback" if lag == 1 else "an echo"
         return (
             f"new autocorrelation peak at a delay of {lag} sample{'s' * (lag > 1)}, from "
-            f"{usual[lag] / overlap:z.2f} to {correlation[lag] / overlap:z.2f} after whitening: {cause}"
+            f"{usual[lag] / overlap:z.2f} to {correlation[lag] / overlap:z.2f} "
+            f"after whitening: {cause}"
         )
 
 
@@ -72,7 +77,6 @@ def _add_evidence(
     allowed: float,
     allowed_if_short: float,
     kurtosis: float,
-    holes: int,
     sums: Singles,
     limit: float,
     bar: float,
@@ -86,8 +90,7 @@ def _add_evidence(
     # In a spiky frame, one pair of spikes must not count for much either.
     spread = max(np.sqrt(squares / (LAGS - _SHORT_LAGS)), FRAME**-0.5, _SHIFT * kurtosis / FRAME)
     slope, zero = np.float32(_SHIFT / spread), np.float32(0)
-    # Holding a value over holes makes neighbours alike, the more so once it is whitened.
-    short = np.float32(_SHIFT**2 / 2 + slope * allowed_if_short if holes == 0 else 1e9)
+    short = np.float32(_SHIFT**2 / 2 + slope * allowed_if_short)
     long = np.float32(_SHIFT**2 / 2 + slope * allowed)
     top, most = np.float32(limit), np.float32(limit * _MOST_OF_AN_ALARM)
     over = np.int32(0)

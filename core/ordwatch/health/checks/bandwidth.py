@@ -20,7 +20,7 @@ class Bandwidth:
     name = "bandwidth"
 
     def __init__(self, context: Context) -> None:
-        blocks = context.require_baseline().blocks
+        blocks = context.require_steps().blocks
         self._normal = normal = blocks.mean[ROUGHNESS]
         allowed = normal * (_SMALLEST + _PER_TIE * blocks.mean[NEAR_TIES]) + blocks.error[ROUGHNESS]
         spread, limit = blocks.spread[ROUGHNESS], context.limit(BLOCK)

@@ -40,7 +40,9 @@ class Clipping:
         if batch.amplitudes is None:
             return
         rows, ends = batch.amplitudes
-        for sample, end, _ in self._cusum.changes(Table(_excess(rows, self._allowed), ends)):
+        for sample, end, _ in self._cusum.changes(
+            Table(_excess(rows, PILES, END_BINS, self._allowed), ends)
+        ):
             if end is None:
                 yield Event(sample, None)
                 continue
@@ -54,11 +56,11 @@ class Clipping:
 
 
 @kernel
-def _excess(rows: Floats, allowed: Floats) -> Floats:
+def _excess(rows: Floats, piles: int, bins: int, allowed: Floats) -> Floats:
     excess = np.empty((len(rows), 3))
     for i in range(len(rows)):
         excess[i, WEIGHT] = rows[i, WEIGHT]
         for end in range(2):
-            pile, place = rows[i, PILES + end], int(rows[i, END_BINS + end])
+            pile, place = rows[i, piles + end], int(rows[i, bins + end])
             excess[i, 1 + end] = np.log(pile / allowed[end, place])
     return excess

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from ordwatch.health.batch import Batch
-from ordwatch.health.check import Context, Event, Off
+from ordwatch.health.check import MOSTLY_GAPS, Context, Event, Off
 from ordwatch.health.cutting import BLOCK
 from ordwatch.health.evidence import Cusum
 from ordwatch.health.frames import SKILL
@@ -25,7 +25,7 @@ class ForecastSkill:
         else:
             skill = context.require_baseline().skill
             if skill.count < _FEWEST_SCORES:
-                raise Off("too much of the baseline was gaps")
+                raise Off(MOSTLY_GAPS)
             self._normal = max(float(skill.mean[SKILL]), 0.0)
             high = self._normal * (1 + _SHARE) + _SMALLEST + skill.error[SKILL]
             spread = max(skill.spread[SKILL], _WHITE_SPREAD)

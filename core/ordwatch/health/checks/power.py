@@ -10,6 +10,8 @@ from ordwatch.health.cutting import BLOCK
 from ordwatch.health.evidence import Cusum
 from ordwatch.health.survey import AMPLITUDE, STEP
 
+_STEADY_STEPS = 0.03
+
 
 class Power:
     name = "power"
@@ -22,7 +24,13 @@ class Power:
         self._what = "an RMS step" if baseline.wanders else "a standard deviation"
         self._width, self._normal = baseline.scale.width, blocks.mean[column]
         least, most = 1 / drift.GAIN, drift.GAIN
-        if not baseline.wanders and (own := drift.deviations(drift.shares(baseline))):
+        if baseline.wanders:
+            context.require_steps()
+            # Steps that scatter much more than chance allows wander too.
+            wander = max(blocks.deviation[STEP] / self._normal - _STEADY_STEPS, 0)
+            most *= 1 + drift.WANDERS * wander
+            least = 1 / most
+        elif own := drift.deviations(drift.shares(baseline)):
             ratios = drift.deviations(drift.drift_before_digitising(baseline)) / own
             least, most = min(least, ratios.min()), max(most, ratios.max())
         low = self._normal * least - blocks.error[column]

@@ -35,25 +35,31 @@ class SpectralLines:
             observed = np.convolve(spectrum.cells, [0.25, 0.5, 0.25], "same")
             draws = 4 * spectrum.frames
             ceiling = np.maximum(ceiling, observed * draws / gammaincinv(draws, 1e-3))
-        self._inverse = (1 / ceiling).astype(np.float32)
+        self._inverse = (1 / (ceiling + spectrum.floor)).astype(np.float32)
         self._sums = np.zeros(_BANDS, np.float32)
         self._limit = context.limit(FRAME / _BANDS)
         self._active = False
 
     def judge(self, batch: Batch) -> Iterator[Event]:
-        if batch.frames is None:
+        if (frames := batch.frames) is None:
             return
-        for power, end in zip(batch.frames.power, batch.frames.ends, strict=True):
+        for number, broken in enumerate(frames.broken.tolist()):
+            if not self._spectrum.can_judge(broken):
+                continue
+            power = frames.power[number]
             bar = self._limit * RECOVERED if self._active else self._limit
             if _add_evidence(power, self._inverse, self._sums, self._limit, bar) != self._active:
                 self._active = not self._active
-                yield Event(int(end), self._message(power) if self._active else None)
+                yield Event(
+                    int(frames.ends[number]), self._message(power) if self._active else None
+                )
 
     def _message(self, power: Singles) -> str:
         bands = np.flatnonzero(self._sums >= np.float32(self._limit))
         places = (2 * bands[:, None] + np.arange(1, 5)).ravel()
         place = places[power[places].argmax()]
-        above = 10 * math.log10(power[place] / self._spectrum.envelope[(place - 1) // 2] + 1e-9)
+        healthy = self._spectrum.envelope[(place - 1) // 2] + self._spectrum.floor
+        above = 10 * math.log10(power[place] / healthy + 1e-9)
         hint = ", as from interleaved ADCs" if place >= FRAME // 2 - 1 else ""
         return (
             f"new line at {place / FRAME:.4g} of the sample rate, {above:.0f} dB above the "
