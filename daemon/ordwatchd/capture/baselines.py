@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from ordwatch import Baseline, Monitor, Settings
-from ordwatch.arrays import Samples
 from ordwatch.health import BaselineError
 from ordwatchd.capture.analysis import BATCH_SAMPLES, NO_FORECASTS
 from ordwatchd.capture.binary import is_npy
@@ -64,7 +63,7 @@ def _learn(capture: Capture, settings: Settings, dtype: np.dtype[Any]) -> Baseli
     monitor = Monitor(replace(settings, baseline_samples=max(available, 1)))
     monitor.keep_learning = True
     for batch in capture.batches(BATCH_SAMPLES):
-        samples = _converted(batch, dtype, capture.file)
+        samples = capture.converted(batch, dtype)  # numpy saves codes as int64 unless told
         if alarms := monitor.feed(samples, forecast_stride=NO_FORECASTS).alarms:
             raise capture.file.error(
                 f"is not healthy, so it cannot be a baseline: {alarms[0].message} "
@@ -76,12 +75,3 @@ def _learn(capture: Capture, settings: Settings, dtype: np.dtype[Any]) -> Baseli
         reason = monitor.snapshot().health.off.get("baseline", "it is too short")
         raise capture.file.error(f"gives no baseline: {reason}")
     return monitor.baseline
-
-
-def _converted(batch: Samples, dtype: np.dtype[Any], file: CaptureFile) -> Samples:
-    """numpy saves codes as int64 or float64 unless told otherwise; the stream's type counts."""
-    with np.errstate(invalid="ignore", over="ignore"):
-        converted = batch.astype(dtype, copy=False)
-    if dtype.kind != "f" and not np.array_equal(converted, batch):
-        raise file.error(f"holds values that the stream's type, {dtype}, cannot; record it anew")
-    return converted

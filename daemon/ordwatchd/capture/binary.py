@@ -1,6 +1,7 @@
 """Raw words and packed bits, and numpy's .npy files."""
 
 import math
+import warnings
 from collections.abc import Iterator
 from tokenize import TokenError
 from typing import Any
@@ -71,7 +72,9 @@ def _header(file: CaptureFile) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
         old = npy.read_magic(file) == (1, 0)  # type: ignore[arg-type]
         if not old and int.from_bytes(file.peek(4), "little") > HEAD_BYTES:
             raise ValueError("the header is too long")
-        return (npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(file)  # type: ignore[arg-type]
+        read_header = npy.read_array_header_1_0 if old else npy.read_array_header_2_0
+        with warnings.catch_warnings(action="ignore"):  # that Python 2 wrote it
+            return read_header(file)  # type: ignore[arg-type]
     except (ValueError, TypeError, SyntaxError, TokenError):
         raise file.error("is not a .npy file, or its header is damaged or truncated") from None
 

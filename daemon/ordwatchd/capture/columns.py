@@ -47,7 +47,7 @@ class Column:
         if len(steps) < 3 or not np.isfinite(steps).all():
             return False
         usual = np.sort(steps)[len(steps) // 2]
-        return bool(usual != 0 and np.mean(np.abs(steps / usual - 1) < 0.01) > 0.9)
+        return bool(usual != 0 and np.mean(np.abs(steps / 2 - usual / 2) < abs(usual) / 200) > 0.9)
 
     def runs_one_way(self, least: int) -> bool:
         """A clock may jitter, repeat, and restart with each segment."""

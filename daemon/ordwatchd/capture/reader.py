@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -80,6 +80,14 @@ class Capture:
                 pending = [joined[whole:]] if total else []
         if pending:
             yield np.concatenate(pending)
+
+    def converted(self, samples: Samples, dtype: np.dtype[Any]) -> Samples:
+        """Return some of the samples in a stream's type, which may round only if it is a float."""
+        with np.errstate(invalid="ignore", over="ignore"):
+            converted = samples.astype(dtype, copy=False)
+        if dtype.kind != "f" and not np.array_equal(converted, samples):
+            raise self.file.error(f"holds values that {dtype} cannot; check the stream's format")
+        return converted
 
     def read_all(self) -> Samples:
         return np.concatenate(list(self.blocks()))

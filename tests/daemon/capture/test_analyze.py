@@ -223,7 +223,7 @@ def test_a_baseline_may_be_a_capture_an_array_of_another_type_or_a_saved_one(tmp
     [
         (generate("adc", 1000), "gives no baseline"),
         (generate("constant", 100_000), "is not healthy"),
-        (generate("gaussian", 100_000), "holds values that the stream's type, uint8, cannot"),
+        (generate("gaussian", 100_000), "holds values that uint8 cannot"),
     ],
 )
 def test_an_unfit_capture_is_refused_as_a_baseline(tmp_path, x, message):

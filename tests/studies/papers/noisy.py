@@ -22,7 +22,7 @@ def heat_map(axes, y, label, values, title, **style):
 
 def last_eta(holds):
     """Return the largest η up to which something holds throughout."""
-    return ETAS[np.argmin(np.r_[holds, False]) - 1] if holds[0] else np.nan
+    return f"{ETAS[np.argmin(np.r_[holds, False]) - 1]:g}" if holds[0] else "none"
 
 
 def chaos():
@@ -37,7 +37,7 @@ def chaos():
     for row in (0, 3, -1):
         yield (
             f"- N = {sizes[row]}: over the threshold in 95% of series up to η = "
-            f"{last_eta(over[row] >= 0.95):g}; at η = 1 the mean Ω is {omega[row, -1]:.2g}"
+            f"{last_eta(over[row] >= 0.95)}; at η = 1 the mean Ω is {omega[row, -1]:.2g}"
         )
     yield f"- At η = 1, {over[:, -1].mean():.1%} of all series are over the threshold"
 
@@ -56,7 +56,8 @@ def sine_map():
         bar = heat_map(right, omegas, "", verdicts, "verdict", cmap=colours, vmin=-0.5, vmax=5.5)
         bar.set_ticks(range(len(VERDICTS)), labels=VERDICTS)
     periodic = verdicts == VERDICTS.index("periodic")
-    yield f"- `periodic` at every ω up to η = {last_eta(periodic.all(axis=0)):g}"
+    everywhere = periodic[omegas >= 0.003].all(axis=0)
+    yield f"- `periodic` at every ω from 0.003, up to η = {last_eta(everywhere)}"
     deterministic = np.sum(verdicts == VERDICTS.index("deterministic"))
     yield f"- `deterministic`: {deterministic} of {verdicts.size} series"
 
@@ -71,9 +72,9 @@ def sine_curves():
             _both_measures(by_eta, ETAS, runs, f"ω = {omega:g}", xlabel="η")
             yield (
                 f"- ω = {omega:g}: over the threshold in 95% of series up to η = "
-                f"{last_eta(means(runs, 'over') >= 0.95):g}, `periodic` up to "
-                f"{last_eta([each.share('periodic') >= 0.95 for each in runs]):g}; "
-                f"α_e is above 0.1 up to {last_eta(means(runs, 'alpha_e') > 0.1):g}"
+                f"{last_eta(means(runs, 'over') >= 0.95)}, `periodic` up to "
+                f"{last_eta([each.share('periodic') >= 0.95 for each in runs])}; "
+                f"α_e is above 0.1 up to {last_eta(means(runs, 'alpha_e') > 0.1)}"
             )
         for eta in (0.1, 0.3, 0.6):
             runs = [Runs(40, "sine", omega=omega, eta=eta) for omega in omegas]
