@@ -64,13 +64,13 @@ def test_the_report_gives_the_errors_over_all_forecasts():
     [
         (
             signals.noise(20000),
-            "No structure found: nothing forecasts clearly better than the mean",
+            "Nothing forecasts this signal clearly better than the mean",
         ),
         (signals.walk(3000), "clearly better than the last value"),
         (signals.noise(220), "Too few samples"),
         (signals.henon(1000), "Predictable"),
         (np.full(1000, 7), "all have the same value"),
-        (signals.noise(1000) * 3e307, "No structure found"),
+        (signals.noise(1000) * 3e307, "clearly better than the mean"),
     ],
 )
 @pytest.mark.filterwarnings("error")

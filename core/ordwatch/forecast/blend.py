@@ -38,6 +38,8 @@ _STEP_KEPT = 0.96  # of the smallest step, in each round: a signal may have stop
 _LEAP = 20.0  # in halves of the samples' range
 _LARGEST = sys.float_info.max
 
+# The state: this round's samples and repeated values; the signal's smallest step, lately and in
+# this round; the root of the best model's usual squared error in a round; the rounds so far.
 _SEEN, _TIES, _STEP, _ROUND_STEP, _USUAL, _ROUNDS = range(6)
 
 
@@ -50,7 +52,7 @@ class Blend:
         self._penalties[[LAST, MEAN]] = 0, _NO_WEIGHT / 2
         self._weights = (self._penalties == 0).astype(np.float64)
         self._errors = np.zeros((_ROUND, _COUNT))
-        self._round = np.zeros(6)
+        self._state = np.zeros(6)
 
     def run(self, values: Floats, first: int, bounds: tuple[float, float], table: Floats) -> None:
         """Blend each column from `first` on, then learn from its value, unless that is NaN.
@@ -58,7 +60,7 @@ class Blend:
         Wherever a model has no forecast, the last value is put in its place.
         """
         _run(
-            values, first, *bounds, table, self._penalties, self._weights, self._errors, self._round
+            values, first, *bounds, table, self._penalties, self._weights, self._errors, self._state
         )
 
     def recent_leads(self) -> bool:
@@ -93,50 +95,59 @@ def _run(
             table[LAST, t] = last
             # A polynomial can say anything away from its data. Keep it near what has been seen.
             floor, ceiling = min(low, last) - margin, max(high, last) + margin
-            leader, total = LAST, 0.0
             for model in range(_COUNT):
                 if math.isfinite(table[model, t]):
                     offers[model] = min(max(table[model, t], floor), ceiling)
-                    total += weights[model]
-                    if weights[model] > weights[leader]:
-                        leader = model
                 else:
-                    offers[model] = np.nan
-                    table[model, t] = last
-            if total == 0:  # after a gap, fall back on the models that need the least past
-                for model in (RECENT, LINEAR):
-                    if not math.isnan(offers[model]):
-                        leader = model
-            # Summing differences from the leader loses nothing to a large offset.
-            shift = 0.0
-            for model in range(_COUNT):
-                if weights[model] > 0 and not math.isnan(offers[model]):
-                    shift += weights[model] * (offers[model] - offers[leader])
-            forecast = offers[leader] + shift / total
-            if not math.isfinite(forecast):
-                forecast = offers[leader]
-            table[FORECAST, t] = forecast
-            table[LEADER, t] = leader
-            table[ACTUAL, t] = value
-
+                    offers[model], table[model, t] = np.nan, last
+            forecast, leader = _combine(offers, weights)
+            table[FORECAST, t], table[LEADER, t], table[ACTUAL, t] = forecast, leader, value
             # A gap, or a leap to an outlier or back, says nothing about which model is best.
             if abs(value - values[t - 1]) <= _LEAP * margin:
-                seen = int(state[_SEEN])
-                for model in range(_COUNT):
-                    error = value - offers[model]
-                    if math.isnan(error):
-                        error = _ABSENCE * (value - forecast)
-                    errors[seen, model] = min(abs(error), _LARGEST)
-                step = errors[seen, LAST]
-                state[_TIES] += step == 0
-                if step > 0 and not 0 < state[_ROUND_STEP] < step:
-                    state[_STEP] = state[_ROUND_STEP] = step
-                state[_SEEN] = seen + 1
-                if seen + 1 == _ROUND:
+                _record(value, forecast, offers, errors, state)
+                if state[_SEEN] == _ROUND:
                     _reweigh(errors, _ROUNDING * abs(value), state, penalties, weights)
                     state[_SEEN] = state[_TIES] = state[_ROUND_STEP] = 0
         if math.isfinite(value):
             last = value
+
+
+@kernel
+def _combine(offers: Floats, weights: Floats) -> tuple[float, int]:
+    """Return the weighted mean of the offers that are not NaN, and the weightiest of them."""
+    leader, total = LAST, 0.0
+    for model in range(_COUNT):
+        if not math.isnan(offers[model]):
+            total += weights[model]
+            if weights[model] > weights[leader]:
+                leader = model
+    if total == 0:  # after a gap, fall back on the models that need the least past
+        for model in (RECENT, LINEAR):
+            if not math.isnan(offers[model]):
+                leader = model
+    # Summing differences from the leader loses nothing to a large offset.
+    shift = 0.0
+    for model in range(_COUNT):
+        if weights[model] > 0 and not math.isnan(offers[model]):
+            shift += weights[model] * (offers[model] - offers[leader])
+    forecast = offers[leader] + shift / total
+    return forecast if math.isfinite(forecast) else offers[leader], leader
+
+
+@kernel
+def _record(value: float, forecast: float, offers: Floats, errors: Floats, state: Floats) -> None:
+    """Add one sample to the round: each model's error, and whether the value moved."""
+    seen = int(state[_SEEN])
+    state[_SEEN] += 1
+    for model in range(_COUNT):
+        error = value - offers[model]
+        if math.isnan(error):
+            error = _ABSENCE * (value - forecast)
+        errors[seen, model] = min(abs(error), _LARGEST)
+    step = errors[seen, LAST]
+    state[_TIES] += step == 0
+    if step > 0 and not 0 < state[_ROUND_STEP] < step:
+        state[_STEP] = state[_ROUND_STEP] = step
 
 
 @kernel

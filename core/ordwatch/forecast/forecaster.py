@@ -1,6 +1,7 @@
 """One stream's forecaster: it keeps count of samples, gaps and skipped blocks."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -17,6 +18,7 @@ DEFAULT_STRIDE = 8192
 
 _GAP = np.array([np.nan])
 _NOTHING = Forecasts(np.zeros(0, np.int64), np.zeros((ROWS, 0)))
+_BATCH = 1 << 14  # samples converted to floats at a time
 
 
 class Forecaster:
@@ -62,20 +64,24 @@ class Forecaster:
         if stride < 1:
             raise ValueError(f"stride must be 1 or more, not {stride}")
         samples = as_samples(x)
-        start, made = self._count, []
-        self._count += len(samples)
         self._report = None
-        position = start
-        while position < self._count:
-            phase = position % (stride * BLOCK)
-            if phase < BLOCK:
-                end = self._count if stride == 1 else position + BLOCK - phase
-                made += self._learn(samples[position - start : end - start], position)
-            else:
-                end = position + stride * BLOCK - phase
-                self._skip(samples[position - start : end - start])
-            position = end
-        return _gather(made)
+        phase = self._count % (stride * BLOCK)
+        if BLOCK <= phase < phase + len(samples) <= stride * BLOCK:
+            self._skip(samples)  # the usual case on a fast stream
+            self._count += len(samples)
+            return _NOTHING
+        most = min(len(samples), (len(samples) // (stride * BLOCK) + 2) * BLOCK)
+        index, table, count = np.empty(most, np.int64), np.empty((ROWS, most)), 0
+        for indices, columns in self._work_through(samples, stride):
+            unscored = np.isnan(columns[ACTUAL])
+            if math.isnan(columns[LAST, 0]):  # the very first sample has no forecast
+                unscored[0] = True
+            if np.count_nonzero(unscored):
+                indices, columns = indices[~unscored], columns[:, ~unscored]
+            end = count + len(indices)
+            index[count:end], table[:, count:end] = indices, columns
+            count = end
+        return Forecasts(index[:count], table[:, :count])
 
     def gap(self) -> None:
         """Note that samples are missing here, however many. It takes up no index."""
@@ -118,29 +124,41 @@ class Forecaster:
             return self._learner.history.tail(self._learner.models.context)
         return self._skipped
 
+    def _work_through(self, samples: Samples, stride: int) -> Iterator[tuple[Ints, Floats]]:
+        """Learn from the picked blocks and skip the rest; yield indices and their forecasts."""
+        while len(samples):
+            phase = self._count % (stride * BLOCK)
+            if phase < BLOCK:
+                part = samples[: _BATCH if stride == 1 else BLOCK - phase]
+                yield from self._learn(part)
+            else:
+                part = samples[: stride * BLOCK - phase]
+                self._skip(part)
+            self._count += len(part)
+            samples = samples[len(part) :]
+
     def _skip(self, samples: Samples) -> None:
         context = self._learner.models.context
         self._skipped = np.concatenate((self._latest(), samples[-context:]))[-context:]
 
-    def _learn(self, samples: Samples, start: int) -> list[tuple[Ints, Floats]]:
+    def _learn(self, samples: Samples) -> Iterator[tuple[Ints, Floats]]:
         history = self._learner.history
         if self._skipped is not None:
-            history.append(self._close_gaps(np.concatenate((_GAP, self._skipped)), 0)[1])
+            history.append(self._close_gaps(np.concatenate((_GAP, self._skipped)))[1])
             self._skipped = None
-        index, values = self._close_gaps(samples, start)
-        made, done = [], 0
+        index, values = self._close_gaps(samples)
+        done = 0
         while done < len(values):
             end = done + self._learner.room
-            made.append((index[done:end], self._learner.learn(values[done:end])))
+            yield index[done:end], self._learner.learn(values[done:end])
             done = end
-        return made
 
-    def _close_gaps(self, samples: Samples, start: int) -> tuple[Ints, Floats]:
+    def _close_gaps(self, samples: Samples) -> tuple[Ints, Floats]:
         """Return indices and values, with one NaN for each run of non-finite samples.
 
         So a long outage does not push out what was learned before it.
         """
-        index = np.arange(start, start + len(samples))
+        index = np.arange(self._count, self._count + len(samples))
         values = samples.astype(np.float64)
         finite = np.isfinite(values)
         if np.count_nonzero(finite) == len(values):
@@ -148,22 +166,6 @@ class Forecaster:
         values[~finite] = np.nan
         kept = finite | np.concatenate(([not self._learner.history.ends_in_gap], finite[:-1]))
         return index[kept], values[kept]
-
-
-def _gather(made: list[tuple[Ints, Floats]]) -> Forecasts:
-    """Join the pieces, less the gaps and the very first sample, which has no forecast."""
-    if not made:
-        return _NOTHING
-    index, table = made[0]
-    if len(made) > 1:
-        indices, tables = zip(*made, strict=True)
-        index, table = np.concatenate(indices), np.concatenate(tables, axis=1)
-    unscored = np.isnan(table[ACTUAL])
-    if math.isnan(table[LAST, 0]):
-        unscored[0] = True
-    if np.count_nonzero(unscored):
-        index, table = index[~unscored], table[:, ~unscored]
-    return Forecasts(index, table)
 
 
 def warm_up() -> None:

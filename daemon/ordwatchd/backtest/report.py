@@ -85,7 +85,7 @@ def _conclusion(backtest: Backtest) -> str:
     if share > min(_WORTH_TELLING, 1 - 2 / backtest.scores.count**0.5):
         if backtest.scores.count < 100:
             return "Too few samples were forecast to tell whether the signal is predictable."
-        return f"No structure found: nothing forecasts clearly better than {_LEADERS[simple]}."
+        return f"Nothing forecasts this signal clearly better than {_LEADERS[simple]}."
     gain = f"{1 - share:.0%} smaller"
     if share < 0.5:
         gain = f"{float(f'{1 / share:.2g}'):,g} times smaller" if share > 1e-5 else "far smaller"
