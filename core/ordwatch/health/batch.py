@@ -28,7 +28,7 @@ class Batch:
     block_ends: Ints
     seams: Ints
     gaps: list[int]
-    raw_frames: tuple[Samples, Ints] | None
+    raw_frames: tuple[list[Samples], Ints] | None
     amplitudes: Table | None = None
     frames: Frames | None = None
     windows: Table | None = None

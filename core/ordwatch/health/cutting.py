@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ordwatch.arrays import Ints, Samples
+from ordwatch.arrays import Ints, Samples, as_samples
 
 BLOCK = 4096  # long enough for its statistics to be near Gaussian; 12 fit in the shortest baseline
 FRAME = 16384  # an echo 4,000 samples late still overlaps three quarters of a frame
@@ -50,14 +50,14 @@ class FrameCutter:
         self._origin = origin
         self._partial = bytearray()
 
-    def cut(self, samples: Samples, start: int, stride: int) -> tuple[Samples, Ints] | None:
+    def cut(self, samples: Samples, start: int, stride: int) -> tuple[list[Samples], Ints] | None:
         """Return the frames that `samples` complete, and the index of each one's last sample."""
         head = (self._origin - start) % FRAME
         frames, ends = [], []
         if self._partial:
             self._partial += samples[:head].data
             if len(samples) >= head:
-                frames.append(np.frombuffer(self._partial, self._dtype))
+                frames.append(as_samples(np.frombuffer(self._partial, self._dtype)))
                 ends.append(start + head - 1)
                 self._partial = bytearray()
         skipped = -((start + head - self._origin) // FRAME) % stride
@@ -68,4 +68,4 @@ class FrameCutter:
             else:
                 frames.append(frame)
                 ends.append(start + offset + FRAME - 1)
-        return (np.array(frames), np.array(ends)) if frames else None
+        return (frames, np.array(ends)) if frames else None

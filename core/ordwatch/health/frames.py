@@ -3,16 +3,14 @@
 from typing import NamedTuple
 
 import numpy as np
-import scipy.fft
 from numpy.typing import NDArray
 
 from ordwatch.arrays import Floats, Ints, Samples
 from ordwatch.health.cutting import FRAME
 from ordwatch.health.evidence import WEIGHT, Table
 from ordwatch.health.scale import Conversion, Scale
+from ordwatch.health.spectra import Singles, periodograms
 from ordwatch.jit import summing_kernel
-
-Singles = NDArray[np.float32]
 
 SKILL = 1  # the column of −ln(forecast's mean squared error / variance)
 _QUARTER = FRAME // 4
@@ -39,11 +37,13 @@ class Frames(NamedTuple):
 
 
 def measure_frames(
-    samples: Samples, ends: Ints, gaps: list[int], scale: Scale, two_valued: bool
+    samples: list[Samples], ends: Ints, gaps: list[int], scale: Scale, two_valued: bool
 ) -> Frames | None:
-    """Measure each row of `samples`. `gaps` are the indices of samples that follow a gap."""
-    values = np.empty(samples.shape, np.float32)
-    _to_bins(samples, scale.conversion(samples.dtype, 1, _FARTHEST), values)
+    """Measure each frame of `samples`. `gaps` are the indices of samples that follow a gap."""
+    values = np.empty((len(samples), FRAME), np.float32)
+    conversion = scale.conversion(samples[0].dtype, 1, _FARTHEST)
+    for number, frame in enumerate(samples):
+        _to_bins(frame, conversion, values[number])
     spliced = np.zeros(len(ends))
     if gaps:
         for number, end in enumerate(ends):
@@ -59,19 +59,17 @@ def measure_frames(
         values, ends, kurtosis, holes, spliced, skill = (
             column[kept] for column in (values, ends, kurtosis, holes, spliced, skill)
         )
-    power = _squared(scipy.fft.rfft(values, overwrite_x=True).view(np.float32))
+    power = periodograms(values)
     broken = np.maximum(spliced, holes / FRAME)
     return Frames(ends, power, kurtosis, holes, broken, Table(skill.reshape(-1, 2), ends.repeat(4)))
 
 
 @summing_kernel
-def _to_bins(samples: Samples, conversion: Conversion, values: Singles) -> None:
+def _to_bins(frame: Samples, conversion: Conversion, out: Singles) -> None:
     gain, offset, farthest = conversion
-    for number in range(len(samples)):
-        frame, out = samples[number], values[number]
-        for i in range(FRAME):
-            position = min(max(frame[i] * gain - offset, -farthest), farthest)
-            out[i] = position if np.isfinite(frame[i]) else np.float32(np.nan)
+    for i in range(FRAME):
+        position = min(max(frame[i] * gain - offset, -farthest), farthest)
+        out[i] = position if np.isfinite(frame[i]) else np.float32(np.nan)
 
 
 @summing_kernel
@@ -181,13 +179,3 @@ def _score(frame: Singles, unit: np.float32, contexts: NDArray[np.uint8], skill:
         if count >= _QUARTER / 4 and variation > 1e-3 * squares:
             skill[quarter, WEIGHT] = count / _QUARTER
             skill[quarter, SKILL] = -np.log(max(error / variation, 1e-4))
-
-
-@summing_kernel
-def _squared(pairs: Singles) -> Singles:
-    power = np.empty((len(pairs), FRAME // 2 + 1), np.float32)
-    for number in range(len(pairs)):
-        row, out = pairs[number], power[number]
-        for i in range(FRAME // 2 + 1):
-            out[i] = row[2 * i] * row[2 * i] + row[2 * i + 1] * row[2 * i + 1]
-    return power

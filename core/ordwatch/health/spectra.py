@@ -6,17 +6,21 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.fft
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 from scipy.special import gammainccinv
 
 from ordwatch.health.cutting import FRAME
-from ordwatch.health.frames import Singles
 from ordwatch.jit import summing_kernel
+
+Singles = NDArray[np.float32]
 
 CELLS = FRAME // 4  # cell j is the mean of the frequencies 2j + 1 and 2j + 2
 LAGS = 4097  # 0 to 4096
 _SMOOTHING = 16  # cells on each side
 _LINE_WANDER = 3  # cells on each side
 _HARMLESS_CONTRAST = 3.0
+_FREQUENCIES = FRAME // 2 + 1
+_AT_ONCE = 8  # frames: enough for the FFT's vector lanes, and its output stays in the cache
 _UNDO_AVERAGING = (1 / np.cos(np.pi * np.arange(LAGS) / FRAME)).astype(np.float32)
 
 
@@ -55,7 +59,7 @@ class Spectrum:
         lines = np.where(cells > chance * smooth, cells, 0)
         envelope = np.maximum(smooth, _neighbourhoods(lines, _LINE_WANDER).max(axis=1))
         floor = 0.05 * float(np.median(envelope))
-        correlation = whitened_correlation(power[None], envelope, floor)[0].copy()
+        correlation = whitened_correlation(power[None], envelope, floor)[0, :LAGS].copy()
         contrast = float((lines / (smooth + floor))[_SMOOTHING:].max())
         return cls(float(frames), cells, envelope, floor, correlation, contrast, holes > frames)
 
@@ -64,15 +68,40 @@ def _neighbourhoods(cells: Singles, reach: int) -> Singles:
     return sliding_window_view(np.pad(cells, reach, "reflect"), 2 * reach + 1)
 
 
+def periodograms(frames: Singles) -> Singles:
+    """Return `abs(rfft(frames)) ** 2`, in the memory of `frames`."""
+    power = frames.reshape(-1)[: len(frames) * _FREQUENCIES].reshape(-1, _FREQUENCIES)
+    for start in range(0, len(frames), _AT_ONCE):
+        transform = scipy.fft.rfft(frames[start : start + _AT_ONCE])
+        _square(transform.view(np.float32), power[start : start + _AT_ONCE])
+    return power
+
+
+@summing_kernel
+def _square(transform: Singles, power: Singles) -> None:
+    for number in range(len(transform)):
+        row, out = transform[number], power[number]
+        for i in range(_FREQUENCIES):
+            out[i] = row[2 * i] * row[2 * i] + row[2 * i + 1] * row[2 * i + 1]
+
+
 def whitened_correlation(power: Singles, envelope: Singles, floor: float) -> Singles:
-    """Return each frame's circular autocorrelation, after whitening by `envelope`.
+    """Return each frame's circular autocorrelation, after whitening, in its first `LAGS` columns.
 
     Averaging neighbouring frequencies turns the inverse FFT into a cosine transform of half its
     length, and only multiplies the result by cos(π lag / FRAME).
     """
     transform = scipy.fft.dct(_whiten(power, envelope, floor), overwrite_x=True)
-    correlation: Singles = transform[:, :LAGS] * _UNDO_AVERAGING
-    return correlation
+    return _undo_averaging(transform, _UNDO_AVERAGING)
+
+
+@summing_kernel
+def _undo_averaging(transform: Singles, factors: Singles) -> Singles:
+    for number in range(len(transform)):
+        row = transform[number]
+        for lag in range(LAGS):
+            row[lag] *= factors[lag]
+    return transform
 
 
 @summing_kernel

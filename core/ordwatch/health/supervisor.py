@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 ENOUGH_TO_PASS = 2 * FRAME  # with fewer samples judged, a source has not yet shown itself healthy
 _LONGEST_BATCH = 1 << 18  # bounds the scratch memory, and keeps it in the cache
-_UNSTRIDED_LEARNING = 1 << 20  # so that the baseline of a fast stream has enough frames too
+_UNSTRIDED_LEARNING = 1 << 20  # so that a fast stream's baseline has enough frames too
 _RETRY_STEP = 4 * FRAME  # learning starts again at a multiple of this, whatever the feeds
 
 
@@ -113,10 +113,8 @@ class Health:
         """Return how many samples may be taken before the state of learning can change."""
         if not self._unsettled:
             return _LONGEST_BATCH
-        if self._refusal:
-            return _RETRY_STEP - (self._position - self._origin) % _RETRY_STEP
-        marks = (self._due, self._learning_from + _UNSTRIDED_LEARNING)
-        return min([_LONGEST_BATCH] + [m - self._position for m in marks if m > self._position])
+        room = _RETRY_STEP - (self._position - self._origin) % _RETRY_STEP
+        return min(room, self._due - self._position) if self._due > self._position else room
 
     def _take(self, part: Samples, readings: "Readings") -> list[Alarm]:
         start, context = self._position, self._context

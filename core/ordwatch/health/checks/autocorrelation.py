@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,15 +10,23 @@ from ordwatch.health.batch import Batch
 from ordwatch.health.check import Context, Event
 from ordwatch.health.cutting import FRAME
 from ordwatch.health.evidence import RECOVERED
-from ordwatch.health.frames import Singles
-from ordwatch.health.spectra import LAGS, whitened_correlation
+from ordwatch.health.frames import Frames
+from ordwatch.health.spectra import LAGS, Singles, whitened_correlation
 from ordwatch.jit import summing_kernel
 
 _SHIFT = 4.0  # spreads: the peak that the likelihood ratio is tuned to
 _SMALLEST = 0.008
 # Drift and gaps reshape the spectrum smoothly, which shows at short lags only.
 _SHORT_LAGS, _SMALLEST_IF_SHORT = 32, 0.04
-_MOST_OF_AN_ALARM = 0.51  # from one frame
+_MOST_OF_AN_ALARM = 0.51  # from one pair of frames
+_PAIR = 2 * FRAME
+
+
+class _Pair(NamedTuple):
+    power: Singles
+    holed: bool
+    kurtosis: float
+    end: int
 
 
 class Autocorrelation:
@@ -29,38 +38,52 @@ class Autocorrelation:
         self._allowed = 0.0 if context.conditioned else _SMALLEST + error
         self._allowed_if_short = 0.0 if context.conditioned else _SMALLEST_IF_SHORT + error
         self._sums = np.zeros(LAGS, np.float32)  # signed like the change that they follow
-        self._limit = context.limit(FRAME / (2 * LAGS))
+        self._limit = context.limit(_PAIR / (2 * LAGS))
         self._active = False
+        self._waiting: _Pair | None = None
 
     def judge(self, batch: Batch) -> Iterator[Event]:
-        if (frames := batch.frames) is None:
+        if batch.frames is None or not (pairs := self._pair_up(batch.frames)):
             return
         spectrum = self._spectrum
-        correlations = whitened_correlation(frames.power, spectrum.envelope, spectrum.floor)
-        for number, broken in enumerate(frames.broken.tolist()):
-            if not spectrum.can_judge(broken):
-                continue
-            correlation = correlations[number]
+        powers = np.array([pair.power for pair in pairs])
+        correlations = whitened_correlation(powers, spectrum.envelope, spectrum.floor)
+        for pair, correlation in zip(pairs, correlations, strict=True):
             # Holding a value over holes makes neighbours alike, so short lags then say nothing.
-            holed = broken or spectrum.holed
             over = _add_evidence(
                 correlation,
                 spectrum.correlation,
                 self._allowed,
-                1e6 if holed else self._allowed_if_short,
-                frames.kurtosis[number],
+                1e6 if pair.holed or spectrum.holed else self._allowed_if_short,
+                pair.kurtosis,
                 self._sums,
                 self._limit,
                 self._limit * RECOVERED if self._active else self._limit,
             )
             if over != self._active:
                 self._active = over
-                yield Event(int(frames.ends[number]), self._message(correlation) if over else None)
+                yield Event(pair.end, self._message(correlation) if over else None)
+
+    def _pair_up(self, frames: Frames) -> list[_Pair]:
+        """Add the frames up in twos, which halves the number of transforms."""
+        pairs = []
+        columns = (frames.broken.tolist(), frames.kurtosis.tolist(), frames.ends.tolist())
+        for power, broken, kurtosis, end in zip(frames.power, *columns, strict=True):
+            if not self._spectrum.can_judge(broken):
+                continue
+            if (first := self._waiting) is None:
+                self._waiting = _Pair(power.copy(), broken > 0, kurtosis, end)
+            else:
+                np.add(first.power, power, out=first.power)
+                holed, kurtosis = first.holed or broken > 0, max(first.kurtosis, kurtosis)
+                pairs.append(_Pair(first.power, holed, kurtosis, end))
+                self._waiting = None
+        return pairs
 
     def _message(self, correlation: Singles) -> str:
         usual = self._spectrum.correlation
         lags = np.flatnonzero(np.abs(self._sums) >= np.float32(self._limit))
-        lag = int(lags[np.abs(correlation - usual)[lags].argmax()])
+        lag = int(lags[np.abs(correlation[lags] - usual[lags]).argmax()])
         overlap = 1 - lag / FRAME
         cause = "a change in bandwidth, or feedback" if lag == 1 else "an echo"
         return (
@@ -88,7 +111,7 @@ def _add_evidence(
         squares += change * change
     # The frame's own scatter sets the scale, so a line, which ripples at every lag, is no peak.
     # In a spiky frame, one pair of spikes must not count for much either.
-    spread = max(np.sqrt(squares / (LAGS - _SHORT_LAGS)), FRAME**-0.5, _SHIFT * kurtosis / FRAME)
+    spread = max(np.sqrt(squares / (LAGS - _SHORT_LAGS)), _PAIR**-0.5, _SHIFT * kurtosis / FRAME)
     slope, zero = np.float32(_SHIFT / spread), np.float32(0)
     short = np.float32(_SHIFT**2 / 2 + slope * allowed_if_short)
     long = np.float32(_SHIFT**2 / 2 + slope * allowed)

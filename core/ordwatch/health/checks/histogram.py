@@ -13,7 +13,7 @@ from ordwatch.health.scale import GROUPS
 from ordwatch.health.survey import GROUP_ROOTS
 
 _POISSON_SPREAD = 0.5  # of a count's square root
-_SLACK = 0.03  # of each root, for drift of other kinds than those modelled
+_SLACK = 0.02  # of each root, for drift of other kinds than those modelled
 
 
 class Histogram:

@@ -10,8 +10,7 @@ from ordwatch.health.batch import Batch
 from ordwatch.health.check import Context, Event
 from ordwatch.health.cutting import FRAME
 from ordwatch.health.evidence import RECOVERED
-from ordwatch.health.frames import Singles
-from ordwatch.health.spectra import CELLS
+from ordwatch.health.spectra import CELLS, Singles
 from ordwatch.jit import summing_kernel
 
 # A band is two neighbouring cells: four frequencies, so that a line between two is not missed.

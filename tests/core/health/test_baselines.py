@@ -1,0 +1,142 @@
+import hashlib
+import tracemalloc
+from pathlib import Path
+
+import msgspec
+import numpy as np
+import pytest
+
+from ordwatch import Monitor, Settings
+from ordwatch.health import CHECK_NAMES, Baseline, BaselineError, Health, HealthReport
+from ordwatch.sources.faults import inject
+from tests.core.health.common import DEADLINE, LEARN, checks, feed, judge, learned
+from tests.support.hardware import Source
+
+HEADER = 52
+
+
+def test_learning_is_never_healthy():
+    monitor, source = Monitor(Settings(baseline_samples=100_000)), Source(1)
+    assert monitor.snapshot().health == HealthReport()
+    feed(monitor, source.read(99_999))
+    report = monitor.snapshot().health
+    assert (report.status, report.learning, monitor.baseline) == ("unjudged", True, None)
+    assert set(report.alarms_total) == {"stuck", "replay"}
+    feed(monitor, source.read(40_001))
+    report = monitor.snapshot().health
+    assert (report.status, report.learning, report.samples_judged) == ("ok", False, 40_000)
+    assert set(report.alarms_total) | set(report.off) == set(CHECK_NAMES) - {"uniformity"}
+
+
+def test_too_short_a_file_is_unjudged_and_says_why():
+    _, report = judge(Source(1).read(40_000), baseline_samples=20_000)
+    assert report.status == "unjudged"
+    assert "49,152" in report.off["baseline"]
+
+
+def test_the_caller_can_prolong_learning():
+    monitor = Monitor(Settings(baseline_samples=50_000))
+    monitor.keep_learning = True
+    feed(monitor, Source(1).read(200_000))
+    assert monitor.baseline is None
+    monitor.keep_learning = False
+    feed(monitor, np.empty(0, np.uint8))
+    assert monitor.baseline.samples == 200_000
+
+
+@pytest.mark.parametrize("fault", ["stuck", "replay"])
+def test_a_faulty_source_is_refused_until_it_recovers(fault):
+    monitor, source = Monitor(Settings(baseline_samples=DEADLINE)), Source(2)
+    assert checks(feed(monitor, inject(source.read(LEARN), fault, 5000, loop=777))) == [fault]
+    report = monitor.snapshot().health
+    assert (report.status, report.learning, monitor.baseline) == ("alarm", True, None)
+    assert "refused" in report.off["baseline"]
+    assert feed(monitor, source.read(LEARN)) == []
+    assert monitor.snapshot().health.status == "ok"
+    assert monitor.baseline.samples == DEADLINE
+
+
+def test_a_sensor_raises_nothing():
+    alarms, report = judge(np.full(5000, 21.5), profile="sensor")
+    assert (alarms, report.alarms_total, report.learning, report.mean) == ([], {}, False, 21.5)
+
+
+def test_a_stored_baseline_judges_as_the_original_does():
+    data = learned().to_bytes()
+    assert Baseline.recognises(data[:64]) and not Baseline.recognises(bytes(64))
+    x = inject(Source(3).read(DEADLINE), "noisy-tent-map", 0)
+    assert judge(x, Baseline.from_bytes(data)) == judge(x, learned())
+
+
+def test_a_baseline_of_format_1_still_opens_and_judges():
+    # Saved from learned(). Never regenerate it: users keep such files for years.
+    baseline = Baseline.from_bytes((Path(__file__).parent / "format-1.baseline").read_bytes())
+    x = inject(Source(3).read(4 * DEADLINE), "power-drop", 3 * DEADLINE)
+    assert checks(judge(x, baseline)[0]) == ["power"]
+    assert baseline.describe()["standard deviation"].startswith(("29.9", "30"))
+
+
+def test_a_baseline_holds_no_samples():
+    samples = set(Source(0, "white", "f64").read(1 << 20).tolist())
+    data = learned("white", "f64").to_bytes()
+    for order in "<>":
+        for shift in range(8):
+            stored = np.frombuffer(data, f"{order}f8", len(data) // 8 - 1, shift)
+            assert samples.isdisjoint(stored.tolist())
+
+
+def with_short_array(data):
+    fields = msgspec.msgpack.decode(data[HEADER:])
+    fields["groups"][1] = fields["groups"][1][:-1]
+    body = msgspec.msgpack.encode(fields)
+    return data[: HEADER - 32] + hashlib.sha256(body).digest() + body
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda data: b"", "not an ordwatch baseline"),
+        (lambda data: data[:30], "damaged"),
+        (lambda data: data[:-1], "checksum"),
+        (lambda data: data[:999] + bytes([data[999] ^ 1]) + data[1000:], "checksum"),
+        (lambda data: data[:18] + b"\x09" + data[19:], "format version 9"),
+        (with_short_array, "wrong size"),
+    ],
+)
+def test_a_damaged_baseline_is_refused(damage, message):
+    with pytest.raises(BaselineError, match=message):
+        Baseline.from_bytes(damage(learned().to_bytes()))
+
+
+@pytest.mark.parametrize(
+    ("settings", "dtype", "message"),
+    [
+        ({"window": 4096}, "u1", "window 16384, but this stream has 4096"),
+        ({"decimate": 2}, "u1", "decimate 1"),
+        ({"profile": "conditioned"}, "u1", "profile raw"),
+        ({}, "i2", "sample type uint8, but this stream has int16"),
+    ],
+)
+def test_a_baseline_made_with_other_settings_is_refused(settings, dtype, message):
+    with pytest.raises(BaselineError, match=message):
+        Health(Settings(**settings), np.dtype(dtype), learned())
+
+
+def test_the_budget_may_change_without_a_new_baseline_and_moves_the_limits():
+    x = inject(Source(1).read(DEADLINE), "stuck", 1000)
+    strict, loose = (judge(x, learned(), samples_per_false_alarm=n)[0][0] for n in (1e16, 1e7))
+    assert strict.check == loose.check == "rct"
+    assert loose.sample < strict.sample
+
+
+def test_a_stream_keeps_under_250_kib():
+    data, x = learned().to_bytes(), Source(1).read(DEADLINE - 1)
+    x.flags.writeable = False
+    readings = Monitor().feed(x).readings
+    Health(Settings(), x.dtype, Baseline.from_bytes(data)).feed(x, readings)
+    tracemalloc.start()
+    health = Health(Settings(), x.dtype, Baseline.from_bytes(data))
+    health.feed(x, readings)
+    kept, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert 100_000 < kept < 250 * 1024
