@@ -17,9 +17,9 @@ from ordwatchd.config import StreamConfig
 MESSAGES_PER_SECOND = 4
 _FAST, _SLOW = 1 << 16, 1 << 7  # samples a second
 _HEALTHY_SECONDS, _FAULTY_SECONDS = 11, 6
-_SENSOR_SECONDS = 3600  # a sensor's signal is smooth, so it is made in long pieces
-# Those that move α_e or Ω come early, where the table and the charts show them too.
-_FIRST_FAULTS = ("bandwidth-loss", "tone", "tent-map", "power-drop", "echo", "replay")
+_SENSOR_SECONDS = 600  # a sensor's signal is smooth, so it is made in long pieces
+# A subtle fault first, then a glaring one, and then every other in turn.
+_FIRST_FAULTS = ("power-drop", "tent-map", "tone", "bandwidth-loss", "echo", "replay")
 _FAULT_ORDER = tuple(dict.fromkeys((*_FIRST_FAULTS, *FAULTS)))
 
 _NOISE = Settings(baseline_samples=4 * _FAST)
@@ -66,7 +66,8 @@ def _steady(name: str, first_seed: int, **parameters: float) -> Iterator[Stretch
 
 
 def _failing() -> Iterator[Stretch]:
-    onset, news = _HEALTHY_SECONDS * _FAST, ""
+    onset = _HEALTHY_SECONDS * _FAST
+    news = f"watch this one: it will fail in {_HEALTHY_SECONDS} seconds"
     for seed, fault in enumerate(itertools.cycle(_FAULT_ORDER), start=1 << 32):
         healthy = generate("adc", onset + _FAULTY_SECONDS * _FAST, seed)
         faulty = inject(healthy, fault, onset, seed)
@@ -76,7 +77,7 @@ def _failing() -> Iterator[Stretch]:
 
 
 def _lorenz() -> Iterator[Stretch]:
-    yield from itertools.repeat(Stretch(generate("lorenz-flow", _SENSOR_SECONDS * _SLOW, dt=0.1)))
+    yield from itertools.repeat(Stretch(generate("lorenz-flow", _SENSOR_SECONDS * _SLOW, dt=0.2)))
 
 
 def _room() -> Iterator[Stretch]:

@@ -35,7 +35,7 @@ _TABLE_SECONDS = 10  # between tables, where they cannot be redrawn in place
 
 
 class Display(logging.Handler):
-    """Shows the table of streams, and under it the daemon's log and the sources' news."""
+    """Shows the table of streams, and under it the daemon's alarms and the sources' news."""
 
     def __init__(self, console: Console) -> None:
         super().__init__()
@@ -65,8 +65,8 @@ class Display(logging.Handler):
         message = record.getMessage()
         if record.levelno >= logging.WARNING:
             self.tell(message, "bold red")
-        else:
-            self.tell(message, "green" if message.endswith("cleared") else "dim")
+        elif message.endswith("cleared"):  # the rest is plain from the table
+            self.tell(message, "green")
 
     def tell(self, news: str, style: str) -> None:
         """Add an event, from any thread."""
@@ -94,11 +94,11 @@ class Display(logging.Handler):
     def _screen(self) -> Group:
         """The table, and as many of the latest events as leave the addresses above in sight."""
         console, top = self._console, Group(self._table(), Text(_LEGEND + "\n", "dim"))
-        room = console.height - len(console.render_lines(top)) - 3
-        lines = [
-            line for event in self._events.copy() for line in event.wrap(console, console.width)
-        ]
-        return Group(top, *lines[-max(room, 1) :])
+        room = console.height - len(console.render_lines(top)) - 2
+        events = self._events.copy()
+        while len(events) > 1 and len(console.render_lines(Group(*events))) > room:
+            events.popleft()
+        return Group(top, *events)
 
     def _table(self) -> Table:
         table = Table(
@@ -117,8 +117,8 @@ class Display(logging.Handler):
             table.add_column("Simulates", style="dim", no_wrap=True)
         table.add_column("State", no_wrap=True, min_width=8)
         table.add_column("Verdict", no_wrap=True, min_width=13)
-        for heading in ("α_e", "Ω", "Ω limit", "Forecast error"):
-            table.add_column(heading, justify="right", no_wrap=True, min_width=6)
+        for heading in ("α_e", "Ω", "Limit", "Forecast error"):
+            table.add_column(heading, justify="right", no_wrap=True, min_width=5)
         for stream in sorted(self._view.streams, key=lambda s: _ORDER.get(_topic(s.label), 99)):
             description = [_DESCRIPTIONS.get(_topic(stream.label), "")] if wide else []
             table.add_row(Text(one_line(stream.label)), *description, *_cells(summary(stream)))

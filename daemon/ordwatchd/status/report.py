@@ -56,7 +56,7 @@ def summary(stream: StreamView) -> Json:
             for check, alarm in stream.alarms.items()
         ],
         **{name: reading and getattr(reading, name) for name in _MEASURES},
-        "forecast_nrmse": stream.history[-1].forecast_nrmse if live and stream.history else None,
+        "forecast_nrmse": live and live.forecast.nrmse.get("forecast"),
         "window": stream.settings.window_length,
         "window_fill": stream.snapshot.window_fill if stream.snapshot else 0.0,
         "samples": stream.counters.samples,

@@ -2,7 +2,7 @@
 
 import { duration, figure } from "./format.js";
 
-const MARGIN = { left: 50, right: 14, top: 10, bottom: 20 };
+const MARGIN = { left: 56, right: 14, top: 10, bottom: 20 };
 const TIME_STEPS = [10, 20, 30, 60, 120, 300, 600, 1800, 3600, 21600, 86400];
 
 function add(parent, tag, attributes, text = "") {
@@ -27,9 +27,9 @@ function linearAxis(values) {
   };
 }
 
-// Values under `floor` sit on it: Ω passes through zero, which would stretch the axis without end.
+// The axis ends at the decade under `floor`: Ω passes through zero, which would stretch it for ever.
 function logAxis(values, floor) {
-  const log = (value) => Math.log10(Math.max(value, floor));
+  const log = (value) => Math.max(Math.log10(value), Math.floor(Math.log10(floor)));
   const [low, high] = extent(values.map(log));
   const last = Math.ceil(high);
   const first = Math.min(Math.floor(low), last - 1);
@@ -83,7 +83,7 @@ export function drawSeries(svg, now, times, values, { limit = [], around = [], f
     return;
   }
   const known = [...values, ...limit, ...around].filter((value) => value != null);
-  const at = frame(svg, timeAxis(times[0], now), floor ? logAxis(known, floor) : linearAxis(known));
+  const at = frame(svg, timeAxis(times[0], Math.max(now, times.at(-1))), floor ? logAxis(known, floor) : linearAxis(known));
   const intervals = times.slice(1).map((time, i) => time - times[i]).sort((a, b) => a - b);
   const silence = 10 * intervals[intervals.length >> 1];
   line(svg, at, times, limit, "limit", silence);
@@ -98,8 +98,8 @@ export function drawPlane(svg, { history, flicker }, others) {
   const points = [...trail, ...others.map((other) => [other.alpha_e, other.entropy])];
   const entropies = linearAxis([...flicker.entropy, ...points.map(([, entropy]) => entropy)]);
   const at = frame(svg, linearAxis([...flicker.alpha_e, ...points.map(([a]) => a)]), entropies);
-  const [lowest] = entropies.ticks[0];
-  const edge = (sign) => flicker.entropy.map((s, i) => Math.max(lowest, Math.min(1, s * (1 + sign * flicker.omega_threshold[i]))));
+  const [lowest, highest] = extent(entropies.ticks.map(([value]) => value));
+  const edge = (sign) => flicker.entropy.map((s, i) => Math.max(lowest, Math.min(highest, s * (1 + sign * flicker.omega_threshold[i]))));
   line(svg, at, [...flicker.alpha_e, ...flicker.alpha_e.toReversed()], [...edge(1), ...edge(-1).reverse()], "band");
   line(svg, at, flicker.alpha_e, flicker.entropy, "curve");
   for (const other of others) {

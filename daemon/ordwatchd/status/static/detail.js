@@ -2,7 +2,7 @@
 
 import { drawPlane, drawSeries } from "./charts.js";
 import { $, element, setChildren, setText } from "./dom.js";
-import { count, duration, exact, figure, fixed } from "./format.js";
+import { count, duration, exact, figure, fixed, moment } from "./format.js";
 
 const VERDICTS = {
   white: "White noise.",
@@ -59,7 +59,7 @@ export function showDetail(stream, status) {
   setText($("#state"), stream.state);
   setText($("#meaning"), meaning(stream, now));
   setChildren($("#alarms"), stream.alarms.map(({ check, message, since }) =>
-    element("li", element("b", check), ` ${message} `, element("small", `since ${new Date(1000 * since).toLocaleString()}`))));
+    element("li", element("b", check), ` ${message} `, element("small", `since ${moment(since)}`))));
   setChildren($("#figures"), Object.entries(figures(stream)).map(([name, value]) =>
     element("div", element("dt", name), element("dd", value))));
   showChecks(stream);
@@ -67,7 +67,7 @@ export function showDetail(stream, status) {
   const { time, alpha_e, omega, omega_threshold, forecast_nrmse } = stream.history;
   const lowest = Math.min(1, ...omega_threshold.filter((threshold) => threshold != null));
   drawSeries($("#alpha"), now, time, alpha_e, { around: [-0.1, 0.1] });
-  drawSeries($("#omega"), now, time, omega, { limit: omega_threshold, floor: lowest / 30 });
+  drawSeries($("#omega"), now, time, omega, { limit: omega_threshold, floor: lowest / 10 });
   drawSeries($("#error"), now, time, forecast_nrmse, { limit: time.map(() => 1), around: [0, 1.2] });
   // The flicker curve depends on the window's length, so only like streams can share a plane.
   const alike = (other) => other.stream !== stream.stream && other.window === stream.window && other.alpha_e != null;

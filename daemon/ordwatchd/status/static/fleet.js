@@ -1,7 +1,7 @@
 // The headline and the list of streams, which the daemon sends worst first.
 
 import { $, setChildren, setText } from "./dom.js";
-import { figure, fixed } from "./format.js";
+import { fixed } from "./format.js";
 
 const MAX_ROWS = 100; // more would only slow a phone down; the filter reaches the rest
 const PHRASES = { alarm: "in alarm", silent: "silent", waiting: "waiting", unjudged: "unjudged", learning: "learning", ok: "ok" };
@@ -23,7 +23,7 @@ const checks = (stream) => stream.alarms.map((alarm) => alarm.check).join(", ");
 function summary(stream) {
   if (stream.alarms.length) return [stream.verdict, `failed: ${checks(stream)}`].filter(Boolean).join(" · ");
   if (!stream.verdict) return `window ${Math.floor(100 * stream.window_fill)}% full`;
-  return `${stream.verdict} · α_e ${fixed(stream.alpha_e, 2)} · Ω ${figure(stream.omega)}`;
+  return `${stream.verdict} · α_e ${fixed(stream.alpha_e, 2)} · Ω ${fixed(stream.omega, 4)}`;
 }
 
 function row(stream, chosen) {

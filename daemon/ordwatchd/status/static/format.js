@@ -13,6 +13,11 @@ export const figure = (x) =>
 export const exact = (x) => (x == null ? MISSING : minus(fine.format(x)));
 export const count = (x) => short.format(x);
 
+export function moment(unixTime) {
+  const date = new Date(1000 * unixTime);
+  return date.toDateString() === new Date().toDateString() ? date.toLocaleTimeString() : date.toLocaleString();
+}
+
 export function duration(seconds) {
   const [size, unit] = [[86400, "d"], [3600, "h"], [60, "min"]].find(([s]) => seconds >= 2 * s) ?? [1, "s"];
   return `${Math.max(0, Math.round(seconds / size))} ${unit}`;

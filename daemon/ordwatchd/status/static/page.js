@@ -3,6 +3,7 @@
 import { showDetail } from "./detail.js";
 import { $, setText } from "./dom.js";
 import { showFleet, showHeadline } from "./fleet.js";
+import { moment } from "./format.js";
 
 const TROUBLES = {
   mqtt_up: "ordwatch is not connected to its MQTT broker, and keeps trying.",
@@ -52,7 +53,7 @@ async function refresh() {
   if (mine !== round) return; // the reader chose another stream meanwhile
   timer = setTimeout(refresh, pause(status.streams));
   if (!answer) {
-    const since = status.time ? ` What follows is from ${new Date(1000 * status.time).toLocaleString()}.` : "";
+    const since = status.time ? ` What follows is from ${moment(status.time)}.` : "";
     showTrouble(`ordwatch does not answer.${since}`, true);
     showHeadline({ streams: [] }, "No answer");
     return;

@@ -1,0 +1,42 @@
+"""The unit, as systemd reads it. tests/studies/hardened_install.py runs its daemon."""
+
+import re
+import subprocess
+import sys
+
+from tests.support.command import ordwatch
+from tests.support.monitoring import adapted
+from tests.support.outside import ROOT, program
+
+
+def verify(unit):
+    command = [program("systemd-analyze"), "verify", unit]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    assert unit.name not in result.stderr  # a misspelt key is only a warning
+
+
+def test_systemd_accepts_the_unit_and_finds_it_hardened(tmp_path):
+    installed = {"/opt/ordwatch/bin/ordwatch": sys.executable}
+    unit = adapted("systemd/ordwatch.service", tmp_path, installed)
+    verify(unit)
+    analyze = program("systemd-analyze")
+    scored = subprocess.check_output([analyze, "security", "--offline=true", unit], text=True)
+    assert float(re.search(r"Overall exposure level for \S+ ([\d.]+)", scored)[1]) <= 2.0
+
+
+def test_the_documented_one_liner_has_valid_properties_and_options(tmp_path):
+    page = (ROOT / "docs/operating.md").read_text().replace("\\\n", "")
+    line = re.search(r"^systemd-run (.*) /opt/ordwatch/bin/ordwatch run (.*)$", page, re.M)
+    unit = tmp_path / "ordwatch.service"
+    properties = re.findall(r"-p (\S+)", line[1])
+    unit.write_text("\n".join(["[Service]", f"ExecStart={sys.executable}", *properties, ""]))
+    verify(unit)
+    known = ordwatch("run", "--help").stdout.decode().split()
+    assert set(re.findall(r"--[\w-]+", line[2])) <= set(known)
+
+
+def test_the_manual_copies_only_files_that_exist():
+    paths = re.findall(r"deploy/[\w./*-]*\w", (ROOT / "docs/operating.md").read_text())
+    assert len(paths) > 10
+    assert [path for path in paths if not any(ROOT.glob(path))] == []
