@@ -12,6 +12,7 @@ from ordwatch.jit import summing_kernel
 _LOBE = 2  # bins on each side of a line that the Hann taper spreads it over
 _FLANK = 12  # bins beyond the lobe, on each side, whose median is the floor
 _REACH = _LOBE + _FLANK
+_LOWEST = _LOBE + _FLANK // 2 + 1  # bins that have too little of a flank below them
 _PROMINENCE = 30  # a line's height over its floor, which white noise all but never reaches
 
 
@@ -43,8 +44,7 @@ def _share(spectrum: NDArray[np.complex64]) -> float:
     floors = np.empty(bins, np.float32)
     for k in range(bins):
         floors[k] = power[k] * np.float32(1 / _PROMINENCE)
-    # The lowest bins have no flank below them, so there a peak must beat noise as steep as 1/f^4.
-    for k in range(_REACH - _FLANK // 2 + 1):
+    for k in range(_LOWEST):  # there, a peak must beat noise as steep as 1/f^4
         floors[k] *= (k / (k + _LOBE + _FLANK / 2)) ** 4 if k > 1 else 0
     prominent = np.empty(bins, np.int32)
     for k in range(bins):
@@ -52,7 +52,8 @@ def _share(spectrum: NDArray[np.complex64]) -> float:
         for j in range(_FLANK):
             below += mirrored[k + j] < floors[k]
             above += mirrored[k + j + _REACH + _LOBE + 1] < floors[k]
-        prominent[k] = (np.int32(below) > _FLANK // 2) & (np.int32(above) > _FLANK // 2)
+        rises = (np.int32(below) > _FLANK // 2) | (np.int32(k) < _LOWEST)
+        prominent[k] = rises & (np.int32(above) > _FLANK // 2)
 
     lines, counted = 0.0, 0
     for k in range(bins):

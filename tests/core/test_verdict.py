@@ -39,6 +39,8 @@ def noise(n, seed=0):
         (lambda n: generate("beta-x", n, beta=10), "deterministic"),
         (lambda n: np.sin(0.1 * np.arange(n)) * 1e-300, "periodic"),
         (lambda n: np.sin(np.arange(n)) + 1e9, "periodic"),
+        (lambda n: np.sin(0.001 * np.arange(n)), "periodic"),
+        (lambda n: np.sin(0.002 * np.arange(n)), "periodic"),
         (lambda n: np.arange(n) % 2, "periodic"),
         (lambda n: np.resize(noise(500), n), "periodic"),
         (lambda n: np.sin(0.005 * np.arange(n)) + 0.1 * noise(n), "periodic"),
