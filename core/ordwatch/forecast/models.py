@@ -57,7 +57,7 @@ class Models:
             ((usual - frame.centre) / frame.scale).mean()
         )
         self._linear = Polynomial.fit(values[-_LINEAR_SAMPLES:], frame, _LINEAR_TERMS)
-        self._radial = fit_radial(values, frame)
+        self._radial = fit_radial(values, frame, proven=self._radial is not None)
         values = values[-(_GF_SAMPLES + self._embedding.samples_needed) :]
         if not self._held and (gf := self._embedding.fit(values, frame)) is not UNFITTED:
             self.gf = gf

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ordwatch.arrays import Floats
-from ordwatch.forecast.history import Frame
+from ordwatch.forecast.history import LENGTH, Frame
 from ordwatch.forecast.polynomial import design_matrix, terms_of
 from ordwatch.jit import kernel, summing_kernel
 
@@ -20,10 +20,10 @@ _LAGS = 12
 _TERMS = terms_of(_LAGS)
 _LINEAR = len(_TERMS)
 _FADING = 0.9 ** np.arange(_LAGS)  # older samples count for less in a distance
-_CENTRES = 128
 _ROWS_A_CENTRE = 8
-_PROBE = (1024, 32)  # rows and centres of the small fit that shows whether the large one can pay
-_WORTH = 0.95  # the share of a linear map's held-out squared error that the probe must get below
+_FULL = (LENGTH, 128)  # rows and centres
+_PROBE = (1024, 32)  # the small fit that shows whether the full one can pay
+_WORTH = 0.95  # the share of a linear map's held-out squared error that a fit must get below
 _RIDGES = (1e-5, 1e-3, 1e-1)
 
 
@@ -41,19 +41,22 @@ class Radial(NamedTuple):
         _evaluate(design, first, *self.frame, self.stretch, self.centres, self.weights, out)
 
 
-def fit_radial(values: Floats, frame: Frame) -> Radial | None:
-    """Return the map, or None where it would be no better than a linear one, as on noise."""
+def fit_radial(values: Floats, frame: Frame, proven: bool) -> Radial | None:
+    """Return the map, or None where it would be no better than a linear one, as on noise.
+
+    A small fit decides whether to try, unless the map is `proven` on this stream.
+    """
     design = design_matrix(values, *frame, _TERMS)
     design = design.compress(np.isfinite(design[-1] + design[-2]), axis=1)
     rows = design.shape[1]
     if rows < 16 * _ROWS_A_CENTRE or (spread := float(design[1].std())) < 1e-6:
         return None
     stretch = _FADING / (spread * math.sqrt(0.5 * (_FADING @ _FADING)))
-    probe = design[:, -_PROBE[0] :].copy()
-    gain = _fit(probe, stretch, min(_PROBE[1], rows // _ROWS_A_CENTRE))[2]
-    if not gain < _WORTH:
-        return None
-    centres, weights, _ = _fit(design, stretch, min(_CENTRES, rows // _ROWS_A_CENTRE))
+    for most_rows, most_centres in (_FULL,) if proven else (_PROBE, _FULL):
+        count = min(most_centres, rows // _ROWS_A_CENTRE)
+        centres, weights, gain = _fit(design[:, -most_rows:].copy(), stretch, count)
+        if not gain < _WORTH:
+            return None
     return Radial(frame, stretch, centres, weights)
 
 

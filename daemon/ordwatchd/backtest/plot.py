@@ -64,4 +64,5 @@ def plot_backtest(backtest: Backtest, trace: Trace, path: Path) -> None:
             lower.set_yscale("log", nonpositive="mask")
         lower.set(xlabel="Sample", ylabel="Mean absolute error")
         for axes in (upper, lower):
+            axes.ticklabel_format(axis="x", style="plain", useOffset=False)
             axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=4, borderaxespad=0)
