@@ -80,6 +80,7 @@ def text_rows(folder):
     table = np.c_[np.arange(TEXT_ROWS) * 1e-9, np.random.default_rng(0).normal(size=(TEXT_ROWS, 2))]
     one, scope, european = folder / "one.txt", folder / "scope.csv", folder / "european.csv"
     np.savetxt(one, table[:, 1], "%.6f")
+    np.savetxt(long := folder / "long.txt", table[:, 1])
     np.savetxt(scope, table, "%.6e", ",", header="TIME,CH1,CH2", comments="")
     european.write_text(scope.read_text().replace(",", ";").replace(".", ","))
 
@@ -88,6 +89,7 @@ def text_rows(folder):
 
     for work, path, column, load in (
         ("one column", one, None, lambda: np.loadtxt(one)),
+        ("one column of 19 digits", long, None, lambda: np.loadtxt(long)),
         ("one channel of a scope's CSV", scope, "CH1", load_channel),
         ("the same with decimal commas, against numpy on points", european, "CH1", load_channel),
     ):

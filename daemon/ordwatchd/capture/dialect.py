@@ -17,8 +17,7 @@ MISSING = re.compile(r"|[+-]?(nan|inf|infinity)|#?n/?a|null|none|#[a-z/0]+[!?]",
 
 _WORD = re.compile(r'"[^"]*"|\S+')
 _ONE_COLUMN = ";"  # a delimiter that leaves a lone number, or a heading with spaces, whole
-# Swapped, not replaced: beside decimal commas a point groups thousands, and must fail to parse.
-_SWAP_MARKS = str.maketrans(",.", ".,")
+_THOUSANDS = {",": ".", ".": ","}  # by decimal mark
 
 
 @dataclass(frozen=True)
@@ -37,16 +36,11 @@ class Dialect:
             cells = line.split(self.delimiter)
         return [cell.strip() for cell in cells]
 
-    def with_points(self, text: str) -> str:
-        if self.decimal == "," and "." in text:
-            return text.translate(_SWAP_MARKS)
-        return text if self.decimal == "." else text.replace(",", ".")
-
     def value(self, cell: str) -> float | None:
         """Return a cell's number: NaN if it is missing, None if it is something else."""
         if NUMBER.fullmatch(cell):
-            cell = self.with_points(cell)
-            return None if "," in cell else float(cell)
+            other_mark = _THOUSANDS.get(self.decimal)
+            return None if other_mark and other_mark in cell else float(cell.replace(",", "."))
         return math.nan if MISSING.fullmatch(cell) else None
 
 

@@ -10,6 +10,7 @@ from ordwatch.arrays import Floats
 from ordwatchd.capture.dialect import MISSING, NUMBER, STAMP, Dialect
 from ordwatchd.capture.file import CaptureFile, Decoded, Skipped, cut_after, quoted
 from ordwatchd.capture.layout import Layout, find_layout, is_comment
+from ordwatchd.capture.regular import parse_regular
 
 MAX_LINE = 1 << 20  # characters: thousands of columns
 _LONG_ROW = 100  # a lone row of this many numbers is a series, not a table
@@ -64,38 +65,18 @@ def _blocks(
             before += len(header)
         if not text:
             continue
-        values, lines = _parse_regular(text, layout)
+        values = parse_regular(text, layout)
         if values is None:
             values = np.fromiter(_parse_rows(file, text, before, layout), np.float64)
-        before, samples = before + lines, samples + len(values)
+        before, samples = before + text.count("\n") + (text[-1] != "\n"), samples + len(values)
         if len(values):  # empty rows after the last sample are not worth a mention
             trailing = text[len(text.rstrip(" \t\n,;")) : -1].count("\n")
             skipped.rows = max(before - trailing - layout.start - samples, 0)
         yield values
 
 
-def _parse_regular(text: str, layout: Layout) -> tuple[Floats | None, int]:
-    """Return the values, unless a row needs a closer look, and the number of lines."""
-    lines = layout.dialect.with_points(text).removesuffix("\n").split("\n")
-    if text.isspace() or "#" in text or "%" in text or ("/" in text and "//" in text):
-        return None, len(lines)
-    # With a field for every cell numpy checks each row's width, and converts only the signal.
-    fields = [(str(i), "f8" if i == layout.position else "U1") for i in range(layout.width)]
-    try:
-        rows = np.loadtxt(
-            lines, fields, comments=None, delimiter=layout.dialect.delimiter, quotechar='"', ndmin=1
-        )
-    except ValueError:
-        return None, len(lines)
-    if layout.axis is not None and (rows[str(layout.axis)].view(np.uint32) > ord("9")).any():
-        return None, len(lines)
-    if '"' in text and len(rows) < len(lines):  # an unclosed quote swallows rows
-        return None, len(lines)
-    return np.ascontiguousarray(rows[str(layout.position)]), len(lines)
-
-
 def _parse_rows(file: CaptureFile, text: str, before: int, layout: Layout) -> Iterator[float]:
-    """Handle what numpy will not: gaps, comments, uneven rows, and naming the line at fault."""
+    """Take a closer look: at comments, rarer spellings and uneven rows, or for a faulty line."""
     dialect = layout.dialect
     lines = text.split("\n")
     for number, line in enumerate(lines, before + 1):

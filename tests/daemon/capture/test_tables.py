@@ -1,9 +1,12 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ordwatchd.capture import open_capture
+from ordwatchd.capture import open_capture, table
+from ordwatchd.capture.dialect import Dialect
+from ordwatchd.capture.layout import Layout
+from ordwatchd.capture.regular import parse_regular
 from tests.daemon.capture.support import read, refused, saved
 from tests.support.outside import capture
 
@@ -145,14 +148,12 @@ def test_a_bad_table_gets_one_line_with_the_cause(tmp_path, text, column, messag
 def test_any_way_of_saving_a_table_reads_back(
     tmp_path_factory, delimiter, decimal_comma, newline, encoding, quote, style, title, length, seed
 ):
-    table = np.c_[np.arange(length) * 1e-3, np.random.default_rng(seed).normal(size=(length, 2))]
+    grid = np.c_[np.arange(length) * 1e-3, np.random.default_rng(seed).normal(size=(length, 2))]
     mark = "," if decimal_comma and (quote or "," not in delimiter) else "."
-    cells = [[style.format(x).replace(".", mark) for x in row] for row in table.tolist()]
+    cells = [[style.format(x).replace(".", mark) for x in row] for row in grid.tolist()]
     lines = [delimiter.join(quote + cell + quote for cell in row) for row in [list("tab"), *cells]]
     content = newline.join([*title, *lines, ""]).encode(encoding)
-    assert np.array_equal(
-        read(saved(tmp_path_factory.mktemp("t"), content), None, "b"), table[:, 2]
-    )
+    assert np.array_equal(read(saved(tmp_path_factory.mktemp("t"), content), None, "b"), grid[:, 2])
 
 
 @pytest.mark.parametrize(
@@ -177,3 +178,26 @@ def test_real_captures_read_right_and_so_do_their_resavings(
         "\ufeffMy capture\n\n" + commas(text.replace(",", ";")),
     ):
         assert np.array_equal(read(saved(tmp_path, content), column=column), expected)
+
+
+CELLS = st.one_of(
+    st.floats(allow_infinity=False).map(repr),
+    st.integers(-(10**30), 10**30).map("{:+05}".format),
+    st.text(' "#+-.,;\t019eEna', max_size=6),
+)
+
+
+@settings(max_examples=600)
+@given(
+    rows=st.lists(st.lists(CELLS, min_size=1, max_size=2), min_size=1, max_size=2),
+    dialect=st.builds(
+        Dialect, st.sampled_from([",", ";", "\t", None]), st.sampled_from([".", ",", ""])
+    ),
+)
+def test_rows_taken_as_regular_mean_what_a_closer_look_finds(rows, dialect):
+    text = "".join((dialect.delimiter or " ").join(row) + "\n" for row in rows)
+    width = len(rows[0])
+    layout = Layout(dialect, 0, width, width, position=width - 1, channel=None, axis=None)
+    if (values := parse_regular(text, layout)) is not None:
+        expected = list(table._parse_rows(None, text, 0, layout))
+        assert np.array_equal(values, expected, equal_nan=True)
