@@ -41,7 +41,7 @@ _WINDOW = (
     Series("reference_entropy", "That of flicker noise with the same alpha_e and length.",
            lambda r: r.reference_entropy),
     Series("complexity", "Statistical complexity of the last window.", lambda r: r.complexity),
-    Series("tied_ratio", "How much of the last window is tied.", lambda r: r.tied_ratio),
+    Series("tied_ratio", "Share of its samples that equal the one before.", lambda r: r.tied_ratio),
     Series("verdict", "1 for the last window's verdict, 0 for the others.",
            lambda r: {name: name == r.verdict for name in VERDICTS}, "verdict"),
 )
@@ -56,7 +56,7 @@ _MEASURES = (
     Series("window_fill_ratio", "How full the window is.", lambda s: s.window_fill),
     Series("min_entropy_bits", "SP 800-90B most-common-value estimate a sample: an upper bound.",
            lambda s: s.health.min_entropy_mcv),
-    Series("min_entropy_markov_bits", "SP 800-90B Markov estimate, for bits: an upper bound.",
+    Series("markov_min_entropy", "SP 800-90B Markov estimate, for bits: an upper bound.",
            lambda s: s.health.min_entropy_markov),
     Series("spectrum_share_ratio", "Share of recent samples that the spectral checks saw.",
            lambda s: s.health.spectrum_share),

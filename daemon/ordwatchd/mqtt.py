@@ -1,6 +1,8 @@
 """One connection to the broker. This is the only module that knows aiomqtt, and paho under it."""
 
+import io
 import logging
+import re
 import secrets
 import socket
 from collections.abc import AsyncIterator, Callable
@@ -19,9 +21,43 @@ __all__ = ["Client", "MqttError", "Receiver", "connect", "explain", "new_client_
 Receiver = Callable[[str, bytes, bool], None]
 """Takes a message's topic, its payload and whether it was retained. It must not raise."""
 
+READ_BYTES = 96 << 10  # one large message, or some milliseconds of small ones
+
 # aiomqtt's own messages repeat what `explain` says, with no bound on their rate.
 _QUIET = logging.getLogger("ordwatch.aiomqtt")
 _QUIET.disabled = True
+
+
+class _BulkReader:
+    """Gives paho's parser the socket's bytes in bulk.
+
+    Left alone, paho makes three system calls for each message and then returns to the event
+    loop, which doubles the cost of small ones.
+    """
+
+    def __init__(self, paho: Any, lost: Callable[[OSError], None]) -> None:
+        self._lost = lost
+        self._recv, self._parse = paho._sock_recv, paho.loop_read
+        paho._sock_recv, paho.loop_read = self._serve, self._read
+        self._chunk = io.BytesIO()
+
+    def _read(self) -> None:
+        try:
+            if not (data := self._recv(READ_BYTES)):
+                raise ConnectionResetError("it closed the connection")
+        except BlockingIOError:
+            return
+        except OSError as error:
+            self._lost(error)
+            raise
+        self._chunk = chunk = io.BytesIO(data)
+        while chunk.tell() < len(data) and not self._parse():
+            pass
+
+    def _serve(self, size: int) -> bytes:
+        if data := self._chunk.read(size):
+            return data
+        raise BlockingIOError
 
 
 class Client(aiomqtt.Client):
@@ -29,9 +65,19 @@ class Client(aiomqtt.Client):
 
     receive: Receiver | None = None
 
+    def _on_socket_open(self, client: Any, userdata: Any, sock: Any) -> None:
+        _BulkReader(client, self._lost)
+        super()._on_socket_open(client, userdata, sock)
+
     def _on_message(self, client: Any, userdata: Any, message: Any) -> None:
         if self.receive:
             self.receive(message.topic, message.payload, message.retain)
+
+    def _lost(self, error: OSError) -> None:
+        """Fail at once and with the cause, where aiomqtt would wait for its timeout."""
+        self._client._sock_close()
+        if not self._connected.done():
+            self._connected.set_exception(MqttError(str(error)))
 
     async def until_lost(self) -> None:
         """Raise `MqttError` when the connection breaks; iterating is how aiomqtt tells."""
@@ -93,6 +139,6 @@ def explain(error: BaseException, broker: Broker) -> str:
         return f"it refused the login: {cause}; check the username, password and protocol"
     if "CERTIFICATE_VERIFY_FAILED" in cause:
         return f"its certificate was refused: {cause}; check ca_file and the host name"
-    if "timed out" in cause and broker.encrypted:
-        return "it did not answer, or refused our client certificate; check cert_file"
+    if broker.encrypted and re.search("CERTIFICATE|ALERT|EOF", cause):
+        return f"the TLS handshake failed: {cause}; check the client certificate, cert_file"
     return "it did not answer in time" if "timed out" in cause else cause

@@ -7,8 +7,6 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import numpy as np
-
 from ordwatch.arrays import Samples
 from ordwatchd.capture import Capture, open_capture
 from ordwatchd.capture.reader import checked_format, format_of_name
@@ -40,7 +38,7 @@ def publish(file: str, format: str | None, column: str | None, sending: Sending)
     """
     format = checked_format(format)
     is_table = format_of_name(file) in ("text", "json") and format in (*WORDS, "text", "json")
-    with open_capture(file, None if is_table else format, column) as capture:
+    with open_capture(file, None if is_table else format, column, live=True) as capture:
         wire = next(
             name for name in (format, capture.format, _own_format(capture)) if name in FORMATS
         )
@@ -74,10 +72,7 @@ def _messages(capture: Capture, wire: str, sending: Sending) -> Iterator[tuple[i
 
 
 def _unchanged_in(wire: str, samples: Samples, capture: Capture) -> Samples:
-    with np.errstate(invalid="ignore", over="ignore"):
-        converted = samples.astype(sample_type(wire), copy=False)
-    if converted.dtype.kind != "f" and not np.array_equal(converted, samples):
-        raise capture.file.error(f"holds values that {wire} cannot; choose another --format")
+    converted = capture.converted(samples, sample_type(wire))
     if wire.startswith("bits") and (converted.max() > 1 or len(converted) % 8):
         raise capture.file.error("is not whole bytes of 0 and 1; choose another --format")
     return converted

@@ -38,7 +38,7 @@ def file_stem(label: str) -> str:
     """Return a name that a person can recognise and that no label can steer or share.
 
     >>> file_stem("../rng/1")
-    '___rng_1-9acc0bf5bbf2ac2b'
+    '___rng_1-87781baba1c448cf'
     """
     readable = re.sub(r"[^A-Za-z0-9]", "_", label[:80])
     return f"{readable}-{hashlib.sha256(os.fsencode(label)).hexdigest()[:16]}"

@@ -6,6 +6,7 @@ string, `field: on` a boolean and `0100` sixty-four.
 
 import difflib
 import os
+import re
 from dataclasses import MISSING, fields, is_dataclass
 from decimal import Decimal
 from pathlib import Path
@@ -48,10 +49,11 @@ def load_offline(path: str | Path) -> Config:
     except OSError as error:
         raise UserError(f"{path}: {error.strerror}; give a configuration file") from None
     except yaml.MarkedYAMLError as error:
-        # Its own text quotes the line, which may hold a secret.
+        # Its own text quotes the line, and its problem a word: either may be a secret.
+        problem = re.sub(r" '[^']{3,}'", "", str(error.problem))
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise UserError(
-            f"{path}: line {line}: not valid YAML ({error.problem}); "
+            f"{path}: line {line}: not valid YAML ({problem}); "
             "indent with spaces, and quote values that hold special characters"
         ) from None
     except yaml.YAMLError:

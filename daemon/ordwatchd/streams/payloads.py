@@ -124,6 +124,7 @@ class Json(Text):
 
     reasons = (*Text.reasons, "missing_field", "too_deep")
     _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
+    _LONE_NUMBER = re.compile(rb"\s*+[-+.\deE]++\s*+")  # JSON itself has no +2.1E1, .5 or 007
     _NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
     _STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 
@@ -138,6 +139,8 @@ class Json(Text):
         except (msgspec.DecodeError, ValueError):
             if not payload.strip():
                 raise _empty() from None
+            if not self._field and self._LONE_NUMBER.fullmatch(payload):
+                return super().decode(payload)
             raise Rejected("malformed", "it is not valid JSON") from None
         if self._field:
             value = self._find(value, self._field)
@@ -162,8 +165,9 @@ class Json(Text):
         while steps:
             taken = 1
             if type(value) is dict:
-                while (key := ".".join(steps[:taken])) not in value and taken < len(steps):
-                    taken += 1
+                taken = len(steps)
+                while (key := ".".join(steps[:taken])) not in value and taken > 1:
+                    taken -= 1
                 if key not in value:
                     break
                 value = value[key]

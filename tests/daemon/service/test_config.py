@@ -1,0 +1,158 @@
+import re
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from paho.mqtt.client import topic_matches_sub
+
+from ordwatchd import topics
+from ordwatchd.config import load
+from ordwatchd.config.loader import load_offline
+from ordwatchd.errors import UserError
+from tests.support.command import ordwatch
+from tests.support.outside import ROOT
+
+BROKER = "broker: {url: 'mqtt://broker.invalid'}\n"
+STREAMS = "streams: [{topic: a, format: u8}]\n"
+
+
+def stream(keys):
+    return BROKER + f"streams: [{{topic: a, format: u8, {keys}}}]"
+
+
+def broker(keys):
+    return STREAMS + f"broker: {{{keys}}}"
+
+
+def filters(*names):
+    return BROKER + "streams:\n" + "".join(f"- {{topic: '{n}', format: u8}}\n" for n in names)
+
+
+@pytest.fixture
+def read(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def read(text):
+        Path("o.yaml").write_bytes(text.encode() if isinstance(text, str) else text)
+        return load("o.yaml")
+
+    return read
+
+
+MISTAKES = [
+    ("", "holds no settings"),
+    (b"\xff\x00\x01", "not a text file"),
+    ("a: [" * 2000, "nested too deeply"),
+    ("broker:\n\turl: x", "line 2: not valid YAML"),
+    (STREAMS, "broker: is missing"),
+    (BROKER + "streams: []", "streams: is empty"),
+    (BROKER + "streams: {topic: a}", "streams: must be a list"),
+    (BROKER + "streams: [a]", "streams[0]: must hold keys"),
+    (BROKER + "streams:\n- topic: #\n  format: u8", "streams[0].topic: is missing; add it (in quo"),
+    (stream("window: 50"), "streams[0].window: 50 is too short to judge; use 100 or more"),
+    (stream("window: 16k"), "streams[0].window: '16k' cannot be read; use a whole number"),
+    (stream("window: 1e999999999"), "streams[0].window: '1e999999999' cannot be read"),
+    (stream("window: 200.5"), "streams[0].window: '200.5' cannot be read"),
+    (stream("learn_for: .nan"), "streams[0].learn_for: '.nan' cannot be read"),
+    (stream("learn_for: nan"), "streams[0].learn_for: 'nan' cannot be read"),
+    (stream("windw: 200"), "streams[0].windw: is not a known key; did you mean window?"),
+    (stream("hop: 1, hop: 2"), "streams[0].hop: is given twice"),
+    (stream("hop: [1]"), "streams[0].hop: takes a single value"),
+    (stream("field: t"), "streams[0].field: u8 has no fields"),
+    (stream("qos: 2"), "streams[0].qos: 2 is not supported; use 0 or 1"),
+    (stream("profile: rng"), "streams[0].profile: 'rng' is not known; use one of raw,"),
+    (stream("publish_forecasts: maybe"), "streams[0].publish_forecasts: 'maybe' is not known"),
+    (stream("baseline: absent.bin"), "streams[0].baseline: cannot read"),
+    (filters("$share/group/rng/#"), "streams[0].topic: a shared subscription deals"),
+    (filters("rng/#/raw"), "streams[0].topic: 'rng/#/raw' is not a filter"),
+    (filters("ordwatch/forecast/#"), "streams[0].topic: 'ordwatch/forecast/#' is ordwatch's own"),
+    (filters("a", "a"), "streams[1].topic: 'a' and 'a' in streams[0] give the same stream label"),
+    (filters("a/+", "+/b"), "streams[0].topic: 'a/+' and '+/b' in streams[1] give the same"),
+    (BROKER + STREAMS + "listen: 9000", "listen: '9000' is not an address"),
+    (BROKER + STREAMS + "limits: {buffered_bytes: 9}", "limits.buffered_bytes: must hold two"),
+    (broker("url: 'localhost:1'"), "broker.url: is not a broker's address"),
+    (broker("url: 'mqtt://me:hunter2@h'"), "broker.url: may hold no credentials"),
+    (broker("url: 'mqtt://h', password: hunter2"), "broker.password: is not a known key; use"),
+    (broker("url: 'mqtt://h', password:hunter2"), "broker.password: is not a known key; use"),
+    ("broker:\n  password: 'hunter2\n", "line 3: not valid YAML"),
+    ("broker:\n  password: *hunter2\n", "line 2: not valid YAML"),
+    (broker("url: 'mqtt://h', username: u, password_env: hunter2"), "broker.password_env: names"),
+    (broker("url: 'mqtt://h', username: u, password_file: hunter2"), "broker.password_file: can"),
+    (broker("url: 'mqtt://h', ca_file: ca.pem"), "broker.url: certificates are set but TLS is off"),
+    (broker("url: 'mqtts://h', ca_file: o.yaml"), "broker.ca_file: cannot load"),
+    (broker("url: 'mqtts://h', ca_file: $UNSET/ca"), "broker.ca_file: starts with a variable"),
+]
+
+
+@pytest.mark.parametrize(("text", "expected"), MISTAKES, ids=[m[1][:40] for m in MISTAKES])
+def test_a_mistake_is_one_line_with_its_place_and_no_secret(read, text, expected):
+    with pytest.raises(UserError) as caught:
+        read(text)
+    message = str(caught.value)
+    assert message.startswith(f"o.yaml: {expected}")
+    assert "\n" not in message
+    assert "hunter2" not in message
+
+
+def test_values_are_read_by_their_key_not_by_yaml_guesses(read):
+    text = BROKER + (
+        "Streams:\n- Topic: 0100\n  format: JSON\n  field: on\n  false-alarm: 1e-4\n"
+        "  samples_per_false_alarm: 1e12\n  window: 1_024\n  hop:\n  publish_forecasts: Yes\n"
+    )
+    (entry,) = read("\ufeff" + text.replace("\n", "\r\n")).streams
+    assert (entry.label(entry.topic), entry.format, entry.publishes_forecasts) == (
+        "0100:on",
+        "json",
+        True,
+    )
+    settings = entry.settings
+    assert (settings.false_alarm, settings.samples_per_false_alarm) == (1e-4, 1e12)
+    assert (settings.window_length, settings.hop_length) == (1024, 256)
+
+
+def test_paths_are_relative_to_the_file_and_expand_variables(tmp_path, monkeypatch):
+    (tmp_path / "secret").write_text("two words\r\n")
+    monkeypatch.setenv("WHERE", str(tmp_path))
+    path = tmp_path / "o.yaml"
+    login = "url: 'mqtt://h', username: u, password_file: '${WHERE}/secret'"
+    path.write_text(broker(login) + "\nstate_dir: here")
+    config = load(path)
+    assert (config.broker.password(), config.state_dir) == ("two words", tmp_path / "here")
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "config").glob("*")), ids=lambda path: path.name)
+def test_every_example_loads(path):
+    assert (load_offline if path.name == "tls.yaml" else load)(path).streams
+
+
+def test_the_manuals_example_loads(read):
+    (example,) = re.findall(
+        r"```yaml\n(.*?)```", (ROOT / "docs/configuration.md").read_text(), re.S
+    )
+    assert [entry.publishes_forecasts for entry in read(example).streams] == [False, True]
+
+
+def test_check_lists_the_streams_or_exits_with_2(tmp_path):
+    good = ordwatch("check", ROOT / "config/sensors.yaml")
+    assert good.returncode == 0
+    assert b"tele/+/SENSOR:BME280.Humidity: json, sensor, window 512" in good.stdout
+    (tmp_path / "short.bin").write_bytes(b"abc")
+    (path := tmp_path / "o.yaml").write_text(stream("baseline: short.bin"))
+    bad = ordwatch("check", path)
+    assert (bad.returncode, bad.stderr.count("\n")) == (2, 1)
+    assert bad.stderr.startswith(f"{path}: streams[0].baseline: ")
+
+
+LEVELS = st.lists(st.sampled_from(["a", "b", "", "+"]), min_size=1, max_size=3).map("/".join)
+FILTERS = st.one_of(LEVELS.filter(bool), LEVELS.map("{}/#".format), st.just("#"))
+NAMES = st.lists(st.sampled_from(["a", "b", "", "$x"]), min_size=1, max_size=4).map("/".join)
+
+
+@given(st.lists(FILTERS, min_size=1, max_size=5), st.lists(NAMES.filter(bool), min_size=20))
+def test_subscriptions_deliver_each_wanted_topic_exactly_once(wanted, names):
+    merged = topics.subscriptions((filter, 0) for filter in wanted)
+    for name in names:
+        matches = [topic_matches_sub(filter, name) for filter in wanted]
+        assert [topics.overlap(filter, name) for filter in wanted] == matches
+        assert any(matches) <= sum(topic_matches_sub(filter, name) for filter in merged) <= 1

@@ -1,0 +1,186 @@
+"""Transports, logins and refusals, against Mosquitto's guarded listeners."""
+
+import asyncio
+import subprocess
+from dataclasses import replace
+
+import pytest
+
+from ordwatch import Alarm
+from ordwatchd.config import Broker, Config, StreamConfig
+from ordwatchd.link import Link
+from ordwatchd.mqtt import connect
+from ordwatchd.outbox import Outbox
+from tests.support.brokers import Mosquitto, free_port
+from tests.support.command import ordwatch
+from tests.support.outside import program
+
+PASSWORD = "correct horse"
+
+
+def certify(folder, name, *options):
+    key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes"]
+    files = ["-keyout", f"{name}.key", "-out", f"{name}.pem", "-subj", f"/CN={name}"]
+    command = [program("openssl"), "req", "-x509", "-days", "2", *key, *files, *options]
+    subprocess.run(command, cwd=folder, check=True, capture_output=True)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("guarded")
+    signed = ["-CA", "ca.pem", "-CAkey", "ca.key", "-addext", "basicConstraints=CA:FALSE"]
+    certify(folder, "ca", "-addext", "keyUsage=keyCertSign")
+    certify(folder, "server", *signed, "-addext", "subjectAltName=IP:127.0.0.1")
+    certify(folder, "client", *signed)
+    certify(folder, "stranger")
+    (folder / "password").write_text(PASSWORD + "\n")
+    users = [program("mosquitto_passwd"), "-c", "-b", folder / "users", "watcher", PASSWORD]
+    subprocess.run(users, check=True, capture_output=True)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def broker(folder):
+    ports = {scheme: free_port() for scheme in ("mqtt", "mqtts", "ws", "wss")}
+    tls = f"cafile {folder}/ca.pem\ncertfile {folder}/server.pem\nkeyfile {folder}/server.key\n"
+    extra = "".join(
+        f"listener {port} 127.0.0.1\npassword_file {folder}/users\n"
+        + ("protocol websockets\nsocket_domain ipv4\n" if scheme.startswith("ws") else "")
+        + (tls if scheme in ("mqtts", "wss") else "")
+        + ("require_certificate true\n" if scheme == "mqtts" else "")
+        for scheme, port in ports.items()
+    )
+    with Mosquitto(folder, extra) as broker:
+        broker.ports = ports
+        yield broker
+
+
+@pytest.fixture
+def section(broker, folder):
+    def section(scheme, host="127.0.0.1", **keys):
+        usual = {"username": "watcher", "password_file": folder / "password"}
+        if scheme in ("mqtts", "wss"):
+            usual |= {"ca_file": folder / "ca.pem"}
+        if scheme == "mqtts":
+            usual |= {"cert_file": folder / "client.pem", "key_file": folder / "client.key"}
+        return Broker(url=f"{scheme}://{host}:{broker.ports[scheme]}", **usual | keys)
+
+    return section
+
+
+def config_for(section, topic="t"):
+    return Config(broker=section, streams=(StreamConfig(topic=topic, format="u8", qos=1),))
+
+
+async def until(condition):
+    async with asyncio.timeout(60):
+        while not condition():
+            await asyncio.sleep(0.01)
+
+
+def with_link(section, scenario, outbox=None):
+    """Run `scenario(link, received)` once the link has made its first attempt."""
+
+    async def main():
+        received = []
+        link = Link(outbox or Outbox(), lambda *message: received.append(message), lambda: None)
+        link.configure(config_for(section))
+        running = asyncio.create_task(link.run())
+        await until(link.tried.is_set)
+        try:
+            await scenario(link, received)
+        finally:
+            link.close()
+            await running
+
+    asyncio.run(main())
+
+
+@pytest.mark.parametrize("protocol", ["3.1.1", "5"])
+@pytest.mark.parametrize("scheme", ["mqtt", "mqtts", "ws", "wss"])
+def test_every_transport_delivers_in_order(section, client, scheme, protocol):
+    # Mosquitto 2.0.11's websockets stall, with any client, once a write does not fit the socket.
+    sizes = [0, 1, 200, 20_000, 3] if "ws" in scheme else [0, 1, 200, 70_000, 3, 300_000] * 5
+    payloads = [bytes([i]) * size for i, size in enumerate(sizes)]
+
+    async def scenario(link, received):
+        assert link.subscribed
+        await asyncio.to_thread(client.publish, "t", *payloads)
+        await until(lambda: len(received) >= len(payloads))
+        assert received == [("t", payload, False) for payload in payloads]
+        assert len(link._client.messages) == 0  # nothing piles up in aiomqtt's own queue
+
+    with_link(section(scheme, protocol=protocol), scenario)
+
+
+def test_each_refusal_is_named_and_no_password_is_printed(section, folder, caplog, monkeypatch):
+    monkeypatch.setenv("WRONG", "hunter2")
+    wrong = {"password_file": None, "password_env": "WRONG"}
+    refusals = [
+        (section("mqtt", **wrong), "it refused the login"),
+        (section("mqtt", protocol="5", **wrong), "it refused the login"),
+        (section("mqtts", ca_file=folder / "stranger.pem"), "its certificate was refused"),
+        (section("mqtts", ca_file=None), "its certificate was refused"),
+        (section("mqtts", host="localhost"), "Hostname mismatch"),
+        (section("mqtts", cert_file=None, key_file=None), "client certificate"),
+    ]
+
+    async def scenario(link, received):
+        assert not link.up
+
+    for refused, expected in refusals:
+        caplog.clear()
+        with_link(refused, scenario)
+        assert expected in caplog.text
+        assert "hunter2" not in caplog.text and PASSWORD not in caplog.text
+
+
+def test_a_refused_subscription_is_named_and_is_not_ready(caplog):
+    async def refusing(reader, writer):  # Mosquitto grants even what its ACL denies
+        await reader.read(999)
+        writer.write(b"\x20\x02\x00\x00")
+        writer.write(b"\x90\x03" + (await reader.read(999))[2:4] + b"\x80")
+        await finished.wait()
+        writer.close()
+
+    async def main():
+        async with await asyncio.start_server(refusing, "127.0.0.1", 0) as server:
+            link = Link(Outbox(), print, lambda: None)
+            port = server.sockets[0].getsockname()[1]
+            link.configure(config_for(Broker(url=f"mqtt://127.0.0.1:{port}"), "secret/#"))
+            running = asyncio.create_task(link.run())
+            await until(link.tried.is_set)
+            assert (link.up, link.subscribed) == (True, False)
+            finished.set()
+            link.close()
+            await running
+
+    finished = asyncio.Event()
+    asyncio.run(main())
+    assert "the broker refused the subscription to secret/#" in caplog.text
+
+
+def test_an_alarm_raised_with_no_connection_is_sent_after_a_reload_mends_it(section, client):
+    outbox, good = Outbox(), section("mqtt")
+
+    async def scenario(link, received):
+        outbox.alarm("early", Alarm("stuck", 5, "stuck"), "raised")
+        link.configure(config_for(good))
+        await until(lambda: client.payloads("ordwatch/alarm/early"))
+
+    with_link(replace(good, username="nobody"), scenario, outbox)
+
+
+def test_client_ids_differ_within_one_process(section):
+    async def main():
+        async with connect(section("mqtt")) as first, connect(section("mqtt")) as second:
+            assert first.identifier != second.identifier
+
+    asyncio.run(main())
+
+
+def test_publish_names_a_refused_login(section):
+    where = ("--broker", section("mqtt").url, "--topic", "t")
+    result = ordwatch("publish", "-", "--format", "u8", *where, stdin=b"abc")
+    assert (result.returncode, result.stderr.count("\n")) == (2, 1)
+    assert "it refused the login" in result.stderr
