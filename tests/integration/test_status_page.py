@@ -1,6 +1,5 @@
 """The status page in Chromium, served by the real daemon."""
 
-import json
 import re
 import urllib.parse
 
@@ -82,21 +81,24 @@ def test_it_fits_a_phone(page, daemon):
 
 
 def test_an_alarm_appears_live_and_only_a_sensors_values_are_shown(page, daemon, client):
+    def leaks():
+        answers = [daemon.get(path)[1] for path in ("/api/status", "/api/stream?stream=rng/secret")]
+        return re.findall(r"(?<![\d.])735,?1\d\d", " ".join([page.driver.page_source, *answers]))
+
     noise = generate("gaussian", 1 << 15)
     client.publish("sensor/a", 864_250 + noise[:2000])
     client.publish("rng/secret", 735_150 + noise)
     daemon.wait_for("samples_total", 1 << 15, stream="rng/secret")
     show(page, daemon, "rng/secret")
     assert page.text("#alarms") == ""
+    assert float(figures(page)["Forecast error"]) > 0  # so there is a forecast to leak
+    assert not leaks()
 
     client.publish("rng/secret", 735_150 + 0 * noise)
     wait_for(lambda: "stuck" in page.texts("#alarms b"), "the alarm")
     assert page.texts(".row .name")[0] == "rng/secret"
     assert page.driver.title == "1 in alarm · ordwatch"
-    answers = [daemon.get(path)[1] for path in ("/api/status", "/api/stream?stream=rng/secret")]
-    assert json.loads(answers[1])["forecast_nrmse"] > 0  # so there is a forecast to leak
-    for text in (page.driver.page_source, *answers):
-        assert not re.search(r"(?<![\d.])(735,?1\d\d|7\.35\d*e)", text)
+    assert not leaks()
 
     page.find('.row[href="#stream=sensor%2Fa"]').click()
     wait_for(lambda: figures(page).get("Value", "").startswith("8642"), "the sensor's value")

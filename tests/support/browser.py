@@ -42,7 +42,7 @@ class Page:
         return self.driver.find_element("css selector", selector)
 
     def errors(self):
-        """Return what is new in the console: script errors, refusals by the policy, failed loads."""
+        """Return what is new in the console: script errors, refusals and failed loads."""
         return [entry["message"] for entry in self.driver.get_log("browser")]
 
 

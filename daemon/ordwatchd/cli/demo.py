@@ -25,6 +25,8 @@ def demo(
         raise UserError(
             "the demo needs its embedded broker, amqtt; in the clone, run: pip install '.[demo]'"
         )
+    from ordwatchd.capture.output import standard_output
     from ordwatchd.demo.show import run_demo
 
-    asyncio.run(run_demo(listen, duration))
+    with standard_output():
+        asyncio.run(run_demo(listen, duration))

@@ -87,14 +87,15 @@ def _primed(source: Source) -> Iterator[Stretch]:
 async def _send(
     client: Client, source: Source, stretches: Iterator[Stretch], display: Display
 ) -> None:
-    size, clock = source.rate // MESSAGES_PER_SECOND, asyncio.get_running_loop().time
-    due = clock()
+    size, loop = source.rate // MESSAGES_PER_SECOND, asyncio.get_running_loop()
+    due, upcoming = loop.time(), loop.run_in_executor(None, stretches.__next__)
     while True:
-        samples, news = await asyncio.to_thread(stretches.__next__)
+        samples, news = await upcoming
+        upcoming = loop.run_in_executor(None, stretches.__next__)  # made while this one is sent
         if news:
             display.tell(f"{source.topic}: {news}", "yellow")
         for start in range(0, len(samples), size):
             await client.publish(source.topic, source.encode(samples[start : start + size]))
             # After a pause, such as Ctrl-Z, it goes on from there and sends no backlog.
-            due = max(due + 1 / MESSAGES_PER_SECOND, clock())
-            await asyncio.sleep(due - clock())
+            due = max(due + 1 / MESSAGES_PER_SECOND, loop.time())
+            await asyncio.sleep(due - loop.time())

@@ -86,7 +86,7 @@ export function drawSeries(svg, now, times, values, { limit = [], around = [], f
   const at = frame(svg, timeAxis(times[0], Math.max(now, times.at(-1))), floor ? logAxis(known, floor) : linearAxis(known));
   const intervals = times.slice(1).map((time, i) => time - times[i]).sort((a, b) => a - b);
   const silence = 10 * intervals[intervals.length >> 1];
-  line(svg, at, times, limit, "limit", silence);
+  line(svg, at, [...times, now], [...limit, limit.at(-1)], "limit");
   line(svg, at, times, values, "measure", silence);
   const last = values.findLastIndex((value) => value != null);
   add(svg, "circle", { class: "latest", r: 4, ...at(times[last], values[last]) });
@@ -101,11 +101,11 @@ export function drawPlane(svg, { history, flicker }, others) {
   const [lowest, highest] = extent(entropies.ticks.map(([value]) => value));
   const edge = (sign) => flicker.entropy.map((s, i) => Math.max(lowest, Math.min(highest, s * (1 + sign * flicker.omega_threshold[i]))));
   line(svg, at, [...flicker.alpha_e, ...flicker.alpha_e.toReversed()], [...edge(1), ...edge(-1).reverse()], "band");
-  line(svg, at, flicker.alpha_e, flicker.entropy, "curve");
-  for (const other of others) {
+  for (const other of others.toReversed()) { // the worst come first, and must end up on top
     const dot = add(svg, "circle", { class: "other", "data-state": other.state, r: 3.5, ...at(other.alpha_e, other.entropy) });
     add(dot, "title", {}, other.stream);
   }
+  line(svg, at, flicker.alpha_e, flicker.entropy, "curve");
   for (const point of trail) add(svg, "circle", { class: "trail", r: 2.5, ...at(...point) });
   if (trail.length) add(svg, "circle", { class: "latest", r: 6, ...at(...trail.at(-1)) });
 }

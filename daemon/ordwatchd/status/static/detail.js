@@ -30,14 +30,14 @@ function meaning(stream, now) {
 function figures(stream) {
   const own = stream.profile === "sensor"
     ? { Value: exact(stream.value), "Next, forecast": exact(stream.forecast?.forecast) }
-    : { "Min-entropy": stream.min_entropy_bits == null ? "–" : `≤ ${fixed(stream.min_entropy_bits, 2)} bits` };
+    : { "Min-entropy": stream.min_entropy_bits == null ? "–" : `≤ ${figure(stream.min_entropy_bits)} bits` };
   const losses = { Dropped: stream.samples_dropped, Gaps: stream.gaps, Rejected: stream.messages_rejected };
   return {
     "α_e": fixed(stream.alpha_e, 2),
     Ω: figure(stream.omega),
     "Ω threshold": figure(stream.omega_threshold),
     Entropy: fixed(stream.entropy, 4),
-    "Forecast error": figure(stream.forecast_nrmse),
+    "Forecast error": fixed(stream.forecast_nrmse, 3),
     ...own,
     Samples: count(stream.samples),
     ...Object.fromEntries(Object.entries(losses).filter(([, n]) => n).map(([name, n]) => [name, count(n)])),
