@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from ordwatch.monitor import warm_up
 from ordwatchd import http, systemd
+from ordwatchd.allocator import keep_scratch_memory
 from ordwatchd.config import Config
 from ordwatchd.errors import UserError
 from ordwatchd.formats import sample_type
@@ -108,6 +109,7 @@ class Service:
 
     def _prepare(self, config: Config) -> tuple[Entries, list[Note]]:
         """Do all that is slow before any message arrives, so that none has to be dropped."""
+        keep_scratch_memory()
         for entry in config.streams:
             _warm_up(sample_type(entry.format))
         entries = {entry: load_reference(entry) for entry in config.streams}

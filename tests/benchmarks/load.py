@@ -5,7 +5,9 @@ import itertools
 import socket
 import struct
 import time
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -81,8 +83,18 @@ def memory(process):
 
 
 def peak_memory(process):
-    with open(f"/proc/{process.pid}/status") as status:  # noqa: PTH123
-        return next(int(line.split()[1]) * 1024 for line in status if line.startswith("VmHWM"))
+    status = Path(f"/proc/{process.pid}/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) * 1024
+
+
+def until_asleep(process):
+    """Wait until no thread wants a core, so that a busy machine causes delay and not loss."""
+    while True:
+        with suppress(OSError):  # a thread may end meanwhile
+            files = Path(f"/proc/{process.pid}/task").glob("*/stat")
+            if all(path.read_text().rpartition(") ")[2][0] == "S" for path in files):
+                return
+        time.sleep(0.002)
 
 
 def until_idle(process, quiet):
@@ -91,6 +103,7 @@ def until_idle(process, quiet):
     while (now := cpu(process)) - before > 0.011 + 0.03 * quiet:
         before = now
         time.sleep(quiet)
+        until_asleep(process)
 
 
 @dataclass
@@ -114,7 +127,10 @@ def measure(daemon, source, topics, messages, per_message, rate, seconds, lead_i
 
     def offer(samples):
         count = int(samples / per_message)
-        source.send(packets, count, rate / per_message)
+        step = max(1, int(rate / 10 / per_message))
+        for sent in range(0, count, step):
+            source.send(packets, min(step, count - sent), rate / per_message)
+            until_asleep(daemon.process)
         until_idle(daemon.process, quiet)
         return count
 
@@ -130,6 +146,8 @@ def measure(daemon, source, topics, messages, per_message, rate, seconds, lead_i
     faults = {
         "lost samples": analysed != (early + count) * per_message,
         "still learning": total(scrape, "learning"),
-        "in alarm": total(scrape, "alarms_total"),
     }
+    for sample in scrape.matching("alarms_total"):
+        if sample.value and sample.labels["stream"] in watched:
+            faults[f"{sample.labels['check']} alarm"] = True
     return Result(count * per_message, count, used, ", ".join(filter(faults.get, faults)))

@@ -21,7 +21,7 @@ from ordwatchd.view import Counters, StreamView
 
 # A turn takes about this much at most: enough to hide its fixed cost, yet little enough to stay
 # in the processor's cache and to keep other streams waiting only milliseconds.
-TURN_SAMPLES = 1 << 20
+TURN_SAMPLES = 1 << 19
 TURN_WINDOWS = 1 << 12
 STALE_AFTER = 60.0  # seconds, or
 STALE_INTERVALS = 5  # this many usual intervals if that is longer
