@@ -15,7 +15,7 @@ from ordwatch.sources.faults import FAULTS, inject
 from tests.support.hardware import NAMED_BY, Source
 
 DEADLINE = 1 << 17
-STANDARD_CHANCE = 2.0**-30  # the middle of the range that SP 800-90B recommends
+STANDARD_CHANCE = 2.0**-30
 COLOURS = ("white", "band-limited")
 OUTPUTS = ("u8", "i16", "f32")
 SPARSE_FORECASTS = 1 << 20  # the forecaster raises no alarm, so spend nothing on it

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from ordwatch.arrays import Ints
 from ordwatch.health.baseline import Baseline
 from ordwatch.health.batch import Batch
 from ordwatch.health.ideal import Ideal
+from ordwatch.health.results import Event
 from ordwatch.health.sp800_90b import rct_cutoff
 from ordwatch.health.spectra import Spectrum
 from ordwatch.health.survey import STEP
@@ -18,13 +19,6 @@ from ordwatch.settings import Settings
 
 MOSTLY_GAPS = "too much of the baseline was gaps"
 _RECOVERY_BLOCKS = 4
-
-
-class Event(NamedTuple):
-    """At `sample`, a check's alarm fires with `message`, or clears if that is None."""
-
-    sample: int
-    message: str | None
 
 
 class Off(Exception):
@@ -106,7 +100,7 @@ class Context:
 
 
 class Check(Protocol):
-    name: ClassVar[str]
+    name: str
     """The `check` label of its alarms."""
 
     def __init__(self, context: Context) -> None:

@@ -1,7 +1,7 @@
 """Tables of statistics, what a baseline keeps of them, and how evidence of a change builds up."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from scipy.special import chdtri
 
 from ordwatch.arrays import Floats, Ints
+from ordwatch.health.results import Event
 from ordwatch.jit import kernel
 
 WEIGHT = 0  # column 0 of every table: the share of one independent observation that a row is worth
@@ -82,11 +83,11 @@ def _welford(rows: Floats, sums: Floats) -> None:
 
 
 class Change(NamedTuple):
-    """Gauge number `gauge` has moved to about `value`; or, if it is None, all have recovered."""
+    """Gauge number `gauge` has moved to about `value`. `row` is the one that proved it."""
 
-    sample: int
-    gauge: int | None
+    gauge: int
     value: float
+    row: Floats
 
 
 class Cusum:
@@ -123,11 +124,10 @@ class Cusum:
         margin = spread * shift / 2
         return cls(column, np.subtract(low, margin), np.add(high, margin), shift / spread, limit)
 
-    def changes(self, table: Table | None) -> Iterator[Change]:
-        if table is None:
-            return
+    def events(self, table: Table | None, describe: Callable[[Change], str]) -> list[Event]:
+        events: list[Event] = []
         row = -1
-        while True:
+        while table is not None:
             row = _sum_until_change(
                 table.rows,
                 row + 1,
@@ -138,11 +138,12 @@ class Cusum:
                 self._active,
             )
             if row < 0:
-                return
+                break
             self._active = not self._active
             gauge = int(self._sums[:2].max(axis=0).argmax())
-            value = float(self._sums[2, gauge])
-            yield Change(int(table.ends[row]), gauge if self._active else None, value)
+            change = Change(gauge, float(self._sums[2, gauge]), table.rows[row])
+            events.append(Event(int(table.ends[row]), describe(change) if self._active else None))
+        return events
 
 
 @kernel

@@ -1,5 +1,6 @@
 """What each frame shows: its periodogram, and how well a cheap predictor forecasts it."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -56,9 +57,8 @@ def measure_frames(
         kept = kurtosis > 0
         if not kept.any():
             return None
-        values, ends, kurtosis, holes, spliced, skill = (
-            column[kept] for column in (values, ends, kurtosis, holes, spliced, skill)
-        )
+        values, ends, skill = values[kept], ends[kept], skill[kept]
+        kurtosis, holes, spliced = kurtosis[kept], holes[kept], spliced[kept]
     power = periodograms(values)
     broken = np.maximum(spliced, holes / FRAME)
     return Frames(ends, power, kurtosis, holes, broken, Table(skill.reshape(-1, 2), ends.repeat(4)))
@@ -178,4 +178,4 @@ def _score(frame: Singles, unit: np.float32, contexts: NDArray[np.uint8], skill:
         variation = squares - total * total / max(count, 1.0)
         if count >= _QUARTER / 4 and variation > 1e-3 * squares:
             skill[quarter, WEIGHT] = count / _QUARTER
-            skill[quarter, SKILL] = -np.log(max(error / variation, 1e-4))
+            skill[quarter, SKILL] = -math.log(max(float(error / variation), 1e-4))

@@ -2,7 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
+
+
+class Event(NamedTuple):
+    """At `sample`, a check's alarm fires with `message`, or clears if that is None."""
+
+    sample: int
+    message: str | None
 
 
 @dataclass(frozen=True)

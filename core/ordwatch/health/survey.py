@@ -1,5 +1,7 @@
 """The amplitude statistics of each block, in one visit while it is in the cache."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -105,7 +107,7 @@ def _measure(fixed: NDArray[np.int32], seams: Ints, row: Floats) -> None:
             pairs -= 1
     mean = total / BLOCK
     row[LEVEL] = (origin + mean) / _FINE
-    row[AMPLITUDE] = np.sqrt(max(squares / BLOCK - mean * mean, 0.0)) / _FINE
+    row[AMPLITUDE] = math.sqrt(max(float(squares / BLOCK - mean * mean), 0.0)) / _FINE
     row[STEP] = np.sqrt(max(step_squares, 0.0) / pairs) / _FINE if pairs > _FEWEST_PAIRS else np.nan
     row[ROUGHNESS] = row[STEP] / row[AMPLITUDE] if row[AMPLITUDE] else np.sqrt(2.0)
     row[NEAR_TIES] = near / (BLOCK - 1)

@@ -113,7 +113,7 @@ def _digitise(values: Floats, like: Samples, rng: np.random.Generator) -> Floats
     is_bits = like.min() >= 0 and like.max() <= 1
     low, high = (0, 1) if is_bits else (limits.min + offset, limits.max + 1 - step + offset)
     # The largest 64-bit integers round up to a float that is out of range.
-    return np.clip(codes, low, high if high < 2**53 else np.nextafter(float(high), 0))
+    return np.asarray(codes.clip(low, high if high < 2**53 else np.nextafter(float(high), 0)))
 
 
 def _stick_lowest_bit(part: Samples) -> None:

@@ -1,11 +1,11 @@
 """The noise's colour has changed, as when bandwidth is lost."""
 
-from collections.abc import Iterator
-
 from ordwatch.health.batch import Batch
-from ordwatch.health.check import Context, Event, rose_or_fell
+from ordwatch.health.check import Context, rose_or_fell
 from ordwatch.health.checks.ordinal import ordinal_cusum, require_windows, tie_allowance
+from ordwatch.health.evidence import Change
 from ordwatch.health.pooling import ALPHA_E
+from ordwatch.health.results import Event
 
 _SMALLEST = 0.015
 
@@ -19,11 +19,11 @@ class AlphaE:
         allowed = _SMALLEST + abs(self._normal) * tie_allowance(baseline)
         self._cusum = ordinal_cusum(context, ALPHA_E, allowed)
 
-    def judge(self, batch: Batch) -> Iterator[Event]:
-        for sample, gauge, alpha_e in self._cusum.changes(batch.windows):
-            yield Event(sample, None if gauge is None else self._message(alpha_e))
+    def judge(self, batch: Batch) -> list[Event]:
+        return self._cusum.events(batch.windows, self._message)
 
-    def _message(self, alpha_e: float) -> str:
+    def _message(self, change: Change) -> str:
+        alpha_e = change.value
         meaning = "weaker, as when bandwidth is lost" if alpha_e > self._normal else "stronger"
         return (
             f"α_e {rose_or_fell(self._normal, alpha_e)} from {self._normal:z.2f} to "

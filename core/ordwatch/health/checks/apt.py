@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 from ordwatch.health.batch import Batch
-from ordwatch.health.check import Context, Event, Latch, NotYet
+from ordwatch.health.check import Context, Latch, NotYet
+from ordwatch.health.results import Event
 from ordwatch.health.sp800_90b import BINARY_WINDOW, WINDOW, apt_cutoff, first_value_counts
 
 

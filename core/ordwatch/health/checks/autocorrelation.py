@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ordwatch.health.batch import Batch
-from ordwatch.health.check import Context, Event
+from ordwatch.health.check import Context
 from ordwatch.health.cutting import FRAME
 from ordwatch.health.evidence import RECOVERED
 from ordwatch.health.frames import Frames
+from ordwatch.health.results import Event
 from ordwatch.health.spectra import LAGS, Singles, whitened_correlation
 from ordwatch.jit import summing_kernel
 

@@ -4,12 +4,11 @@ On a source that is already band-limited α_e hardly moves when more bandwidth i
 depends on the window settings. This check does not.
 """
 
-from collections.abc import Iterator
-
 from ordwatch.health.batch import Batch
-from ordwatch.health.check import Context, Event
+from ordwatch.health.check import Context
 from ordwatch.health.cutting import BLOCK
-from ordwatch.health.evidence import Cusum
+from ordwatch.health.evidence import Change, Cusum
+from ordwatch.health.results import Event
 from ordwatch.health.survey import NEAR_TIES, ROUGHNESS
 
 _SMALLEST = 0.006  # of the roughness
@@ -26,11 +25,11 @@ class Bandwidth:
         spread, limit = blocks.spread[ROUGHNESS], context.limit(BLOCK)
         self._cusum = Cusum.gaussian(ROUGHNESS, normal - allowed, normal + allowed, spread, limit)
 
-    def judge(self, batch: Batch) -> Iterator[Event]:
-        for sample, gauge, roughness in self._cusum.changes(batch.amplitudes):
-            yield Event(sample, None if gauge is None else self._message(roughness))
+    def judge(self, batch: Batch) -> list[Event]:
+        return self._cusum.events(batch.amplitudes, self._message)
 
-    def _message(self, roughness: float) -> str:
+    def _message(self, change: Change) -> str:
+        roughness = change.value
         what = "bandwidth was lost" if roughness < self._normal else "bandwidth has grown"
         return (
             f"{what}: the correlation of neighbouring samples went from "

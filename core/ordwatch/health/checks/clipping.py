@@ -1,15 +1,14 @@
 """Samples pile up at the highest or the lowest value."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from ordwatch.arrays import Floats
 from ordwatch.health import drift
 from ordwatch.health.batch import Batch
-from ordwatch.health.check import Context, Event
+from ordwatch.health.check import Context
 from ordwatch.health.cutting import BLOCK
-from ordwatch.health.evidence import WEIGHT, Cusum, Table
+from ordwatch.health.evidence import WEIGHT, Change, Cusum, Table
+from ordwatch.health.results import Event
 from ordwatch.health.scale import BINS
 from ordwatch.health.survey import END_BINS, FAR_TIES, PILES
 from ordwatch.jit import kernel
@@ -17,6 +16,7 @@ from ordwatch.jit import kernel
 # A pile counts when it is this many times what its value should hold, and this many samples more.
 _TIMES, _MORE = 2.0, 10.0
 _SLOPE = 16.0  # nats for each factor of e beyond that
+_EXCESS, _PILES = 1, 3  # columns of this check's own table: the bottom's, then the top's
 
 
 class Clipping:
@@ -34,33 +34,31 @@ class Clipping:
         self._usual = blocks.mean[PILES : PILES + 2]
         usual = (blocks.mean + blocks.spread)[PILES : PILES + 2, None]
         self._allowed = _TIMES * np.maximum(BLOCK * one_value, usual) + _MORE
-        self._cusum = Cusum(1, [-np.inf] * 2, 0.0, _SLOPE, context.limit(BLOCK))
+        self._cusum = Cusum(_EXCESS, [-np.inf] * 2, 0.0, _SLOPE, context.limit(BLOCK))
 
-    def judge(self, batch: Batch) -> Iterator[Event]:
+    def judge(self, batch: Batch) -> list[Event]:
         if batch.amplitudes is None:
-            return
+            return []
         rows, ends = batch.amplitudes
-        for sample, end, _ in self._cusum.changes(
-            Table(_excess(rows, PILES, END_BINS, self._allowed), ends)
-        ):
-            if end is None:
-                yield Event(sample, None)
-                continue
-            pile = rows[np.searchsorted(ends, sample), PILES + end]
-            yield Event(
-                sample,
-                f"the signal is clipped at the {('bottom', 'top')[end]}: the share of samples at "
-                f"its {('lowest', 'highest')[end]} value rose from "
-                f"{self._usual[end] / BLOCK:.2%} to {pile / BLOCK:.2%}",
-            )
+        table = Table(_excess(rows, PILES, END_BINS, self._allowed), ends)
+        return self._cusum.events(table, self._message)
+
+    def _message(self, change: Change) -> str:
+        end = change.gauge
+        return (
+            f"the signal is clipped at the {('bottom', 'top')[end]}: the share of samples at its "
+            f"{('lowest', 'highest')[end]} value rose from {self._usual[end] / BLOCK:.2%} to "
+            f"{change.row[_PILES + end] / BLOCK:.2%}"
+        )
 
 
 @kernel
 def _excess(rows: Floats, piles: int, bins: int, allowed: Floats) -> Floats:
-    excess = np.empty((len(rows), 3))
+    table = np.empty((len(rows), _PILES + 2))
     for i in range(len(rows)):
-        excess[i, WEIGHT] = rows[i, WEIGHT]
+        table[i, WEIGHT] = rows[i, WEIGHT]
         for end in range(2):
             pile, place = rows[i, piles + end], int(rows[i, bins + end])
-            excess[i, 1 + end] = np.log(pile / allowed[end, place])
-    return excess
+            table[i, _EXCESS + end] = np.log(pile / allowed[end, place])
+            table[i, _PILES + end] = pile
+    return table

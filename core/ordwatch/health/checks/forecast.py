@@ -1,13 +1,13 @@
 """The next sample has become easier to predict."""
 
 import math
-from collections.abc import Iterator
 
 from ordwatch.health.batch import Batch
-from ordwatch.health.check import MOSTLY_GAPS, Context, Event, Off
+from ordwatch.health.check import MOSTLY_GAPS, Context, Off
 from ordwatch.health.cutting import BLOCK
-from ordwatch.health.evidence import Cusum
+from ordwatch.health.evidence import Change, Cusum
 from ordwatch.health.frames import SKILL
+from ordwatch.health.results import Event
 
 _SMALLEST = 0.01
 _SHARE = 0.1  # of the baseline's own skill, for drift
@@ -31,12 +31,11 @@ class ForecastSkill:
             spread = max(skill.spread[SKILL], _WHITE_SPREAD)
         self._cusum = Cusum.gaussian(SKILL, -math.inf, high, spread, context.limit(BLOCK))
 
-    def judge(self, batch: Batch) -> Iterator[Event]:
-        if batch.frames:
-            for sample, gauge, skill in self._cusum.changes(batch.frames.skill):
-                yield Event(sample, None if gauge is None else self._message(skill))
+    def judge(self, batch: Batch) -> list[Event]:
+        return self._cusum.events(batch.frames.skill if batch.frames else None, self._message)
 
-    def _message(self, skill: float) -> str:
+    def _message(self, change: Change) -> str:
+        skill = change.value
         return (
             f"the output has become predictable: the share of its variance that a one-step "
             f"forecast explains rose from {-math.expm1(-self._normal):z.0%} to "

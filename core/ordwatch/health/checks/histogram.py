@@ -1,14 +1,13 @@
 """The amplitude distribution has changed: missing codes, a new shape, a new bias."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from ordwatch.health import drift
 from ordwatch.health.batch import Batch
-from ordwatch.health.check import Context, Event, rose_or_fell
+from ordwatch.health.check import Context, rose_or_fell
 from ordwatch.health.cutting import BLOCK
-from ordwatch.health.evidence import Cusum
+from ordwatch.health.evidence import Change, Cusum
+from ordwatch.health.results import Event
 from ordwatch.health.scale import GROUPS
 from ordwatch.health.survey import GROUP_ROOTS
 
@@ -36,11 +35,11 @@ class Histogram:
             context.limit(BLOCK),
         )
 
-    def judge(self, batch: Batch) -> Iterator[Event]:
-        for sample, group, root in self._cusum.changes(batch.amplitudes):
-            yield Event(sample, None if group is None else self._message(group, root**2 / BLOCK))
+    def judge(self, batch: Batch) -> list[Event]:
+        return self._cusum.events(batch.amplitudes, self._message)
 
-    def _message(self, group: int, share: float) -> str:
+    def _message(self, change: Change) -> str:
+        group, share = change.gauge, change.value**2 / BLOCK
         below, usual = self._shares[:group].sum(), self._shares[group]
         return (
             f"the amplitude histogram changed: the share of samples between the baseline's "

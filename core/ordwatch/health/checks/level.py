@@ -1,12 +1,11 @@
 """The mean has moved."""
 
-from collections.abc import Iterator
-
 from ordwatch.health import drift
 from ordwatch.health.batch import Batch
-from ordwatch.health.check import Context, Event, rose_or_fell
+from ordwatch.health.check import Context, rose_or_fell
 from ordwatch.health.cutting import BLOCK
-from ordwatch.health.evidence import Cusum
+from ordwatch.health.evidence import Change, Cusum
+from ordwatch.health.results import Event
 from ordwatch.health.survey import AMPLITUDE, LEVEL
 
 
@@ -22,11 +21,11 @@ class Level:
         low, high = self._mean - allowed, self._mean + allowed
         self._cusum = Cusum.gaussian(LEVEL, low, high, blocks.spread[LEVEL], context.limit(BLOCK))
 
-    def judge(self, batch: Batch) -> Iterator[Event]:
-        for sample, gauge, mean in self._cusum.changes(batch.amplitudes):
-            yield Event(sample, None if gauge is None else self._message(mean))
+    def judge(self, batch: Batch) -> list[Event]:
+        return self._cusum.events(batch.amplitudes, self._message)
 
-    def _message(self, mean: float) -> str:
+    def _message(self, change: Change) -> str:
+        mean = change.value
         return (
             f"the level {rose_or_fell(self._mean, mean)} by "
             f"{abs(mean - self._mean) / self._deviation:.2g}σ, from a mean of "

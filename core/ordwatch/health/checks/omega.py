@@ -1,18 +1,18 @@
 """The ordinal patterns have changed in a way that colour does not explain, as under chaos."""
 
 import math
-from collections.abc import Iterator
 
 from ordwatch.health.batch import Batch
-from ordwatch.health.check import Context, Event, Off, rose_or_fell
+from ordwatch.health.check import Context, Off, rose_or_fell
 from ordwatch.health.checks.ordinal import (
     ordinal_cusum,
     require_windows,
     row_limit,
     tie_allowance,
 )
-from ordwatch.health.evidence import Cusum, Table
+from ordwatch.health.evidence import Change, Cusum
 from ordwatch.health.pooling import ENTROPY, EXCEEDED, OMEGA
+from ordwatch.health.results import Event
 
 _SMALLEST = 0.0003
 _SHARE = 0.02  # of the baseline's distance from full entropy
@@ -33,13 +33,11 @@ class Omega:
             allowed = _SMALLEST + deficit * (_SHARE + tie_allowance(baseline))
             self._cusum = ordinal_cusum(context, OMEGA, allowed)
 
-    def judge(self, batch: Batch) -> Iterator[Event]:
-        if batch.windows:
-            for sample, gauge, _ in self._cusum.changes(batch.windows):
-                yield Event(sample, None if gauge is None else self._message(batch.windows, sample))
+    def judge(self, batch: Batch) -> list[Event]:
+        return self._cusum.events(batch.windows, self._message)
 
-    def _message(self, windows: Table, sample: int) -> str:
-        row = windows.rows[windows.ends.searchsorted(sample)]
+    def _message(self, change: Change) -> str:
+        row = change.row
         omega, entropy = abs(row[OMEGA]), row[ENTROPY]
         if self._normal is None:
             return f"Ω stays over its threshold, at {omega:.2g}: the output has ordinal structure"

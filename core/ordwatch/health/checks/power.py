@@ -1,16 +1,16 @@
 """The noise has grown or faded."""
 
 import math
-from collections.abc import Iterator
 
 from ordwatch.health import drift
 from ordwatch.health.batch import Batch
-from ordwatch.health.check import Context, Event, rose_or_fell
+from ordwatch.health.check import Context, rose_or_fell
 from ordwatch.health.cutting import BLOCK
-from ordwatch.health.evidence import Cusum
+from ordwatch.health.evidence import Change, Cusum
+from ordwatch.health.results import Event
 from ordwatch.health.survey import AMPLITUDE, STEP
 
-_STEADY_STEPS = 0.03
+_STEADY_STEPS = 0.03  # the scatter of the RMS step from block to block, up to which it is chance
 
 
 class Power:
@@ -37,11 +37,11 @@ class Power:
         high = self._normal * most + blocks.error[column]
         self._cusum = Cusum.gaussian(column, low, high, blocks.spread[column], context.limit(BLOCK))
 
-    def judge(self, batch: Batch) -> Iterator[Event]:
-        for sample, gauge, amplitude in self._cusum.changes(batch.amplitudes):
-            yield Event(sample, None if gauge is None else self._message(amplitude))
+    def judge(self, batch: Batch) -> list[Event]:
+        return self._cusum.events(batch.amplitudes, self._message)
 
-    def _message(self, amplitude: float) -> str:
+    def _message(self, change: Change) -> str:
+        amplitude = change.value
         decibels = abs(20 * math.log10(max(amplitude / self._normal, 1e-5)))
         return (
             f"the noise power {rose_or_fell(self._normal, amplitude)} by {decibels:.1f} dB, from "

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from ordwatch.health.batch import Batch
-from ordwatch.health.check import Context, Event, NotYet
+from ordwatch.health.check import Context, NotYet
+from ordwatch.health.results import Event
 from ordwatch.health.runs import Runs
 
 

@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 
 from ordwatch.arrays import Ints, Samples
 from ordwatch.health.batch import Batch
-from ordwatch.health.check import Context, Event
+from ordwatch.health.check import Context
 from ordwatch.health.cutting import BLOCK, as_words
+from ordwatch.health.results import Event
 from ordwatch.jit import kernel
 
 _SPAN = 1024  # samples in a fingerprint
@@ -63,13 +64,10 @@ class Replay:
 
     def _message(self, block: Samples) -> str:
         # A short loop matches at some multiple of its length, but shows within one block.
-        data = block.tobytes()
-        period = (
-            len(data) - _SPAN * block.itemsize - data.rfind(data[-_SPAN * block.itemsize :], 0, -1)
-        )
-        loop = self._loop
-        if period <= _ANCHORS * block.itemsize:
-            loop = math.lcm(period, block.itemsize) // block.itemsize
+        data, span = block.tobytes(), _SPAN * block.itemsize
+        loop, copy = self._loop, data.rfind(data[-span:], 0, -1)
+        if copy >= 0:
+            loop = math.lcm(len(data) - span - copy, block.itemsize) // block.itemsize
         return f"the output is replayed: it repeats what came {loop:,} samples earlier"
 
 

@@ -7,9 +7,10 @@ import numpy as np
 from scipy.special import gammaincinv
 
 from ordwatch.health.batch import Batch
-from ordwatch.health.check import Context, Event
+from ordwatch.health.check import Context
 from ordwatch.health.cutting import FRAME
 from ordwatch.health.evidence import RECOVERED
+from ordwatch.health.results import Event
 from ordwatch.health.spectra import CELLS, Singles
 from ordwatch.jit import summing_kernel
 

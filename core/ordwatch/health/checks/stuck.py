@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from ordwatch.health.batch import Batch
-from ordwatch.health.check import Context, Event
+from ordwatch.health.check import Context
+from ordwatch.health.results import Event
 from ordwatch.health.runs import Runs
 
 _SHORTEST = 256

@@ -7,8 +7,9 @@ from numpy.typing import NDArray
 
 from ordwatch.arrays import Samples
 from ordwatch.health.batch import Batch
-from ordwatch.health.check import Context, Event, Latch, Off
+from ordwatch.health.check import Context, Latch, Off
 from ordwatch.health.cutting import BLOCK, as_words
+from ordwatch.health.results import Event
 from ordwatch.jit import kernel
 
 # A bit is watched if it changed at least this often all through the baseline. Where the level

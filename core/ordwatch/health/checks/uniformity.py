@@ -12,8 +12,9 @@ from scipy.special import chdtri
 
 from ordwatch.arrays import Ints, Samples
 from ordwatch.health.batch import Batch
-from ordwatch.health.check import Context, Event
+from ordwatch.health.check import Context
 from ordwatch.health.cutting import BLOCK
+from ordwatch.health.results import Event
 from ordwatch.jit import kernel
 
 _SHORTEST = 8  # blocks in the shortest stretch
