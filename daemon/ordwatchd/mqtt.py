@@ -21,7 +21,7 @@ __all__ = ["Client", "MqttError", "Receiver", "connect", "explain", "new_client_
 Receiver = Callable[[str, bytes, bool], None]
 """Takes a message's topic, its payload and whether it was retained. It must not raise."""
 
-READ_BYTES = 96 << 10  # one large message, or some milliseconds of small ones
+READ_BYTES = 16 << 10  # some milliseconds of small messages
 
 # aiomqtt's own messages repeat what `explain` says, with no bound on their rate.
 _QUIET = logging.getLogger("ordwatch.aiomqtt")
@@ -57,6 +57,8 @@ class _BulkReader:
     def _serve(self, size: int) -> bytes:
         if data := self._chunk.read(size):
             return data
+        if size >= READ_BYTES:  # the rest of a large message needs no detour
+            return bytes(self._recv(size))
         raise BlockingIOError
 
 

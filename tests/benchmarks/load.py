@@ -100,7 +100,7 @@ def until_asleep(process):
 def until_idle(process, quiet):
     """Return when `process` has used next to no CPU for `quiet` seconds."""
     before = -1.0
-    while (now := cpu(process)) - before > 0.011 + 0.03 * quiet:
+    while (now := cpu(process)) - before > 0.011 + 0.08 * quiet:
         before = now
         time.sleep(quiet)
         until_asleep(process)
