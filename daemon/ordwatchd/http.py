@@ -44,7 +44,8 @@ async def serve(
         try:
             await web.TCPSite(runner, *config.address()).start()
         except OSError as error:
-            cause = os.strerror(error.errno) if (error.errno or 0) > 0 else error.strerror
+            # A name that does not resolve has a negative number, which only its own text explains.
+            cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
             raise UserError(
                 f"listen: cannot listen on {config.listen} ({cause}); choose another address"
             ) from None

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from ordwatchd.config import Broker, Config
-from ordwatchd.logs import Throttle, log
+from ordwatchd.logs import Throttle, describe, log
 from ordwatchd.mqtt import Client, MqttError, Receiver, connect, explain, new_client_id
 from ordwatchd.outbox import Outbox
 from ordwatchd.topics import output_topic, subscriptions
@@ -68,8 +68,8 @@ class Link:
             began = time.monotonic()
             try:
                 await self._session(broker)
-            except MqttError as error:
-                why = explain(error, broker)
+            except Exception as error:  # whatever a broker provokes, the analysis must go on
+                why = explain(error, broker) if isinstance(error, MqttError) else describe(error)
                 self._trouble.warn(why, "no connection to %s: %s; retrying", broker.url, why)
             self.tried.set()
             if time.monotonic() - began > 2 * LONGEST_PAUSE:

@@ -16,6 +16,11 @@ Value = float | Mapping[str, float] | None
 _trouble = Throttle()
 
 
+@functools.cache
+def _version() -> str:
+    return version("ordwatch")
+
+
 @dataclass(frozen=True)
 class Series:
     """`read` takes the table's subject and gives a number, or with `label`, one for each value."""
@@ -122,11 +127,6 @@ PER_STREAM: tuple[tuple[tuple[Series, ...], Callable[[StreamView], object]], ...
     (_SENSOR, _sensor_forecast),
     (_WINDOW, lambda stream: stream.reading),
 )
-
-
-@functools.cache
-def _version() -> str:
-    return version("ordwatch")
 
 
 class _Collector:

@@ -30,6 +30,7 @@ class Note(msgspec.Struct, frozen=True):
     """A stream that has filled a window, and the usual seconds between its messages."""
 
     stream: str
+    field: str | None = None
     interval: float = 0.0
     version: int = 1
 

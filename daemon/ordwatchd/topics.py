@@ -59,7 +59,7 @@ def overlap(first: str, second: str) -> bool:
 
 def _cover(first: str, second: str) -> str:
     """Return the narrowest filter that matches all that two overlapping filters do."""
-    levels = []
+    levels: list[str] = []
     for one, other in zip_longest(first.split("/"), second.split("/")):
         if "#" in (one, other):
             return "/".join([*levels, "#"])

@@ -56,6 +56,7 @@ def run(
     signal.signal(signal.SIGHUP, signal.SIG_IGN)  # until there is a service to reload
     from ordwatchd.config import load
 
+    # Unlike `context.params`, these have their declared types.
     values = {key: value for key, value in locals().items() if key in context.params}
     extra = [key for key, value in values.items() if value is not None and key != "config"]
     if config and extra:

@@ -56,7 +56,8 @@ class Fleet:
         remembered = {note.stream: note for note in notes}
         for entry in entries:
             if has_wildcard(entry.topic):
-                topics = [topic for label in remembered if (topic := entry.topic_of(label))]
+                labels = (note.stream for note in remembered.values() if note.field == entry.field)
+                topics = [topic for label in labels if (topic := entry.topic_of(label))]
             else:
                 topics = [entry.topic]
                 self._named.setdefault(entry.topic, []).append(entry)

@@ -22,7 +22,7 @@ def reconcile(state: State, streams: list[Stream]) -> list[Stream]:
         if listing is not None and stream.baseline:
             stream.baseline.notice(listing)
         if stream.filled and state.writable and _outdated(stream):
-            note = Note(stream.label, round(stream.cadence.interval, 1))
+            note = Note(stream.label, stream.entry.field, round(stream.cadence.interval, 1))
             if state.try_write(state.note_path(stream.label), msgspec.json.encode(note)):
                 stream.note = note
     return forgotten

@@ -42,6 +42,8 @@ def _empty() -> Rejected:
 class Words:
     """The binary formats."""
 
+    reasons: tuple[str, ...]
+
     def __init__(self, format: str) -> None:
         self._format, self._word = format, word_size(format)
         self._per_word = 8 if format.startswith("bits") else 1

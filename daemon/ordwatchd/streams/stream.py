@@ -25,7 +25,7 @@ TURN_SAMPLES = 1 << 19
 TURN_WINDOWS = 1 << 12
 STALE_AFTER = 60.0  # seconds, or
 STALE_INTERVALS = 5  # this many usual intervals if that is longer
-PROOF_OF_LIFE = 3  # turns with samples, before which a wildcard's topic may be a slip of the hand
+PROOF_OF_LIFE = 3  # messages, before which a wildcard's topic may be a slip of the hand
 
 
 @dataclass
@@ -64,7 +64,7 @@ class Stream:
         self.cadence = Cadence(note.interval if note else 0.0)
         self.created = time.monotonic()
         self._last_sample_time: float | None = None
-        self._turns_with_samples = 0
+        self._messages = 0
         self._last_turn = self._last_forecast = -MIN_REST
         self._strides = (1, 1)
         self._settled: tuple[Counters, Snapshot | None] = (Counters(), None)  # as of a turn's end
@@ -112,7 +112,7 @@ class Stream:
                 items, arrival = self._inbox.take(self._turn_bytes), self._inbox.last_arrival
                 self._message_rate.add(len(items), now)
                 runs = decode(items, self._decoder, self._inbox)
-                self._analyse(runs, arrival, now)
+                self._analyse(runs, len(items), arrival, now)
         except Exception as error:
             self._analysis.restart(runs)
             message = f"the analysis failed and was restarted: {describe(error)}"
@@ -122,7 +122,7 @@ class Stream:
         if self._inbox.size and not self._closed:
             self._call_worker()
 
-    def _analyse(self, runs: list[Run], arrival: float, now: float) -> None:
+    def _analyse(self, runs: list[Run], messages: int, arrival: float, now: float) -> None:
         analysis, shared = self._analysis, self._shared
         count, before = sum(len(run) for run in runs if run is not None), analysis.samples
         self.rate.add(count, now)
@@ -140,7 +140,7 @@ class Stream:
         if analysis.samples > before:
             self.cadence.heard(arrival)
             self._last_sample_time = time.time() - (time.monotonic() - arrival)
-            self._turns_with_samples += 1
+            self._messages += messages
             self._publish_forecast(now)
 
     def _publish_forecast(self, now: float) -> None:
@@ -170,7 +170,7 @@ class Stream:
     def expected(self) -> bool:
         """Whether its silence is an alarm."""
         named = self.topic == self.entry.topic
-        return named or self.filled or self._turns_with_samples >= PROOF_OF_LIFE
+        return named or self.filled or self._messages >= PROOF_OF_LIFE
 
     @property
     def _stale_after(self) -> float:

@@ -51,6 +51,22 @@ def test_a_dead_source_pages_across_restarts_until_it_is_forgotten(rig):
     assert daemon.wait(1).streams() == set()
 
 
+def test_a_stream_of_a_removed_field_does_not_return_as_a_topic(rig):
+    first = rig(entry("+", "json", field="t", profile="sensor"))
+    first.send("a", f'{{"t": {noise(600).tolist()}}}')
+    first.wait(1)
+    assert rig(entry("+", "json", field="t", profile="sensor")).scrape().streams() == {"a:t"}
+    assert rig(entry("+", "json", profile="sensor")).scrape().streams() == set()
+
+
+def test_a_young_sensor_is_missed_beside_a_live_one(rig):
+    daemon = rig(entry("+", "text", profile="sensor"))
+    daemon.send("dies", "1", "2", "3")
+    daemon.wait(50)
+    daemon.send("lives", "1", "2", "3")
+    assert daemon.wait(20).raised("alarm", "stream") == {"dies"}
+
+
 def test_a_stray_topic_pages_no_one_and_expires(rig):
     daemon = rig(entry("+"))
     daemon.send("stray", b"x")
