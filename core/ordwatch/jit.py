@@ -1,20 +1,30 @@
 """How every kernel is compiled."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_OPTIONS = {"nogil": True, "cache": True, "error_model": "numpy"}
-
 
 def kernel(function: F) -> F:
     """Compile with numba: cached on disk, without the GIL, with IEEE arithmetic."""
-    return cast(F, numba.njit(**_OPTIONS)(function))
+    return _compiled(function, fastmath=False)
 
 
 def summing_kernel(function: F) -> F:
     """Like `kernel`, but free to reorder sums, which lets them vectorise. NaN is still NaN."""
-    return cast(F, numba.njit(fastmath={"reassoc", "contract", "nsz"}, **_OPTIONS)(function))
+    return _compiled(function, fastmath={"reassoc", "contract", "nsz"})
+
+
+def _compiled(function: F, fastmath: bool | set[str]) -> F:
+    # Only Python and other kernels call these, so compiling a C entry point would be wasted.
+    compiled = numba.njit(
+        function, nogil=True, error_model="numpy", fastmath=fastmath, no_cfunc_wrapper=True
+    )
+    # With no folder to write to, numba raises; compiling at each start is the lesser evil.
+    with suppress(RuntimeError):
+        compiled.enable_caching()
+    return cast(F, compiled)
