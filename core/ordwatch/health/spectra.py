@@ -53,7 +53,7 @@ class Spectrum:
         """Summarise `power`, the mean periodogram of so many frames with so many holes in all."""
         cells = (power[1::2] + power[2::2]) / 2
         cells = np.maximum(cells, 1e-14 * cells.max())  # below this lies the FFT's rounding
-        smooth = np.median(_neighbourhoods(cells, _SMOOTHING), axis=1)
+        smooth = np.sort(_neighbourhoods(cells, _SMOOTHING))[:, _SMOOTHING]  # a faster median
         smooth *= 2 * frames / gammainccinv(2 * frames, 0.5)  # from the median to the mean
         chance = max(gammainccinv(2 * frames, 1e-6) / (2 * frames), 1.5)
         lines = np.where(cells > chance * smooth, cells, 0)
