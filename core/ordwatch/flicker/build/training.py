@@ -51,11 +51,14 @@ def train(random: np.random.Generator, series: dict[int, int] = SERIES) -> Netwo
         model.fit((features - centre) @ whiten, alphas, sample_weight=lengths / 1024)
 
     weights = whiten @ model.coefs_[0]
-    return Network(
+    network = Network(
         scores=scores.astype(np.float32),
         hidden=np.ascontiguousarray(np.c_[weights.T, model.intercepts_[0] - centre @ weights]),
         output=np.r_[model.coefs_[1][:, 0], model.intercepts_[1]],
     )
+    # White noise has the even histogram, and there the answer is known exactly.
+    network.output[-1] -= network.evaluate(np.ones((1, PATTERNS), np.int64))[1][0]
+    return network
 
 
 def _likelihood_scores(alphas: Floats, shares: Floats) -> Floats:
