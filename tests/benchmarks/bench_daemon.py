@@ -88,8 +88,10 @@ def fleet(one_stream_rate, count=1000):
     with running([{"topic": "s/+", "format": "u8", **LEARN}]) as (daemon, source):
         empty = load.memory(daemon.process)
         setup = (daemon, source)
-        feed(setup, topics, "u8", samples, rate=RATE / 4, seconds=0, lead_in=3 * count * MESSAGE)
-        result = feed(setup, topics, "u8", samples[::-1], lead_in=2 * count * MESSAGE)
+        before = load.cpu(daemon.process)
+        feed(setup, topics, "u8", samples, rate=RATE / 10, seconds=0, lead_in=2 * count * MESSAGE)
+        learning = (load.cpu(daemon.process) - before) / count
+        result = feed(setup, topics, "u8", samples[::-1], lead_in=4 * count * MESSAGE)
         each = (load.memory(daemon.process) - empty) / count / 1024
         before = load.cpu(daemon.process)
         pages = [daemon.get("/metrics")[1] for _ in range(3)]
@@ -102,6 +104,7 @@ def fleet(one_stream_rate, count=1000):
     yield Row(
         "Daemon, 1,000 streams: memory", f"{each:.0f} KiB each", "", "", "< 512 KiB", each < 512
     )
+    yield Row("Daemon, 1,000 streams: starting and learning", f"{learning * 1e3:.0f} ms each")
     series = sum(line.startswith("ordwatch") for line in pages[0].splitlines())
     yield Row("Daemon, 1,000 streams: a scrape", f"{scrape * 1e3:.0f} ms for {series:,} series")
     yield Row("Daemon, 1,000 streams: idle", f"{idle:.1%} of a core")

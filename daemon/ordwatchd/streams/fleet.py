@@ -125,6 +125,7 @@ class Fleet:
         else:
             stream = Stream(topic, entry, self._entries[entry], self._shared, note)
             self._streams[label] = stream
+            self._shared.pace.make_room(len(self._streams))
             self._shared.workers.call(stream)  # a damaged baseline alarms before any sample
             return stream
         return None

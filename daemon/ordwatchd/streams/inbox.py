@@ -26,6 +26,11 @@ class Budget:
         self.lock = threading.Lock()
         self.trouble = Throttle()
 
+    @property
+    def filling(self) -> bool:
+        """Whether messages must now be analysed at once, rather than gathered into batches."""
+        return self.used > self.limits.buffered_bytes // 4
+
 
 class Sequence:
     """Follows the `index64` header."""

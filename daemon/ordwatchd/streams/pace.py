@@ -60,12 +60,19 @@ class Pace:
         self._forecast = fair_share(ascending, FORECAST_BUDGET)
         self.rest = min(max(REST_PER_STREAM * len(ascending), MIN_REST), MAX_REST)
 
-    def strides(self, rate: float) -> tuple[int, int]:
-        """Return the spectrum's and the forecaster's stride for a stream of `rate` samples/s."""
-        return (
-            min(_power_of_two(rate / self._spectrum), MAX_SPECTRUM_STRIDE),
-            min(_power_of_two(rate / self._forecast), DEFAULT_STRIDE),
-        )
+    def make_room(self, streams: int) -> None:
+        """Until the next `rebalance`, assume the worst of streams whose rates are not known."""
+        self._forecast = min(self._forecast, FORECAST_BUDGET / streams)
+
+    def strides(self, rate: float, forecasts_are_used: bool = True) -> tuple[int, int]:
+        """Return the spectrum's and the forecaster's stride for a stream of `rate` samples/s.
+
+        A fast stream whose forecasts are only scored gets the least that keeps a score alive.
+        """
+        forecast = _power_of_two(rate / self._forecast)
+        if forecast > DEFAULT_STRIDE or (forecast > 1 and not forecasts_are_used):
+            forecast = DEFAULT_STRIDE
+        return min(_power_of_two(rate / self._spectrum), MAX_SPECTRUM_STRIDE), forecast
 
 
 def fair_share(ascending: list[float], budget: float) -> float:

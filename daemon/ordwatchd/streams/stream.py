@@ -77,7 +77,11 @@ class Stream:
 
     def receive(self, payload: bytes) -> None:
         before = self._inbox.put(payload)
-        if not before or before < self._turn_bytes <= self._inbox.size:
+        if (
+            not before
+            or before < self._turn_bytes <= self._inbox.size
+            or self._shared.budget.filling
+        ):
             self._call_worker()
 
     def interrupt(self) -> None:
@@ -126,7 +130,8 @@ class Stream:
         analysis, shared = self._analysis, self._shared
         count, before = sum(len(run) for run in runs if run is not None), analysis.samples
         self.rate.add(count, now)
-        self._strides = shared.pace.strides(self.rate.at(now))
+        used = self.entry.publishes_forecasts or self.entry.settings.profile == "sensor"
+        self._strides = shared.pace.strides(self.rate.at(now), used)
         if self.baseline:
             self.baseline.before(analysis.monitor, now, count > 0)
             if not count and analysis.snapshot:  # learning ends only in a feed
@@ -155,7 +160,7 @@ class Stream:
     def _call_worker(self) -> None:
         rest = min(self._shared.pace.rest, self._stale_after / 4)
         slow = self._message_rate.at(self._last_turn) <= 1 / MIN_REST
-        if self._inbox.size >= self._turn_bytes:
+        if self._inbox.size >= self._turn_bytes or self._shared.budget.filling:
             rest = 0.0
         elif slow and self.entry.publishes_forecasts:  # it gets a forecast after every message
             rest = MIN_REST

@@ -1,3 +1,5 @@
+import time
+
 import numpy as np
 
 from ordwatch import Monitor
@@ -82,6 +84,15 @@ def test_floods_stay_within_the_budget_are_counted_and_leave_room_for_a_quiet_st
     assert daemon.budget.used == 0
 
 
+def test_streams_rest_between_turns_but_never_until_the_budget_is_spent(rig):
+    daemon = rig(entry(), **SMALL)
+    daemon.send("s", noise(10))
+    daemon.put("s", noise(4000))
+    assert min(daemon.called.values()) > time.monotonic()
+    daemon.put("s", noise(4000), noise(4000))
+    assert min(daemon.called.values()) <= time.monotonic()
+
+
 def test_dropped_json_is_counted_in_samples(rig):
     scrape = rig(entry(format="json", profile="sensor"), **SMALL).send("s", *["[1,2,3]"] * 1000)
     analysed, dropped, _, _ = accounts(scrape)
@@ -112,4 +123,5 @@ def test_slow_streams_are_seen_whole_and_the_costly_work_is_bounded():
     spectrum, forecast = zip(*map(shares.strides, rates), strict=True)
     assert (spectrum[:3], forecast[:2]) == ((1, 1, 1), (1, 1))
     assert pace.SPECTRUM_BUDGET / 2 < sum(np.divide(rates, spectrum)) <= pace.SPECTRUM_BUDGET
+    assert [shares.strides(rate, False)[1] for rate in (1000, 5e5)] == [1, pace.DEFAULT_STRIDE]
     assert pace.FORECAST_BUDGET / 2 < sum(np.divide(rates, forecast)) <= pace.FORECAST_BUDGET
