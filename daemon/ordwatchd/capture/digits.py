@@ -24,7 +24,9 @@ def looks_like_hex(head: str) -> bool:
 
 
 def looks_like_bits(head: str) -> bool:
-    return bool(re.fullmatch(r"\s*[01]{20}[01\s]*", head[:_SHOWN]))
+    """Accept a long string, or groups of eight or more: with leading zeros, not decimal numbers."""
+    long, grouped = r"[01]{20}[01\s]*", r"(?=(?:1+[01]*+\s+)*+0)(?:[01]{8,}+\s+){20}[01\s]*"
+    return bool(re.fullmatch(rf"\s*(?:{long}|{grouped})", head[:_SHOWN]))
 
 
 def read_hex(file: CaptureFile) -> Decoded:

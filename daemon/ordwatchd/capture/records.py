@@ -11,12 +11,13 @@ import numpy as np
 
 from ordwatch.arrays import Floats
 from ordwatchd.capture.columns import Column, choose
-from ordwatchd.capture.dialect import NUMBER
+from ordwatchd.capture.dialect import MISSING, NUMBER
 from ordwatchd.capture.file import CaptureFile, Decoded, cut_after, quoted
 
 MAX_DOCUMENT = 1 << 25  # characters. Only an array of numbers can be read in pieces
 MAX_DEPTH = 32
 _RECORDS_SHOWN = 1000
+_WIDEST_ROW = 64
 _BLOCK = 1 << 14
 _BLANKS = re.compile(r"\s*")
 _DECODER = json.JSONDecoder(parse_int=float)
@@ -36,6 +37,8 @@ def read_json(file: CaptureFile, wanted: str | None) -> Decoded:
         return Decoded(dtype, _blocks(file, _long_array(file), ""))
     records = _records(file)
     first = list(islice(records, 1 if file.live else _RECORDS_SHOWN))
+    if _are_rows(first):
+        first, records = list(map(_as_row, first)), map(_as_row, records)
     shown: dict[str, list[float | None]] = {}
     for _, record in first:
         for path, value in record.items():
@@ -56,8 +59,33 @@ def read_json(file: CaptureFile, wanted: str | None) -> Decoded:
     return Decoded(dtype, blocks, None, quoted(path) if path else None)
 
 
+def _are_rows(first: list[Record]) -> bool:
+    """Arrays one after another are batches of one series, unless a clock runs through them."""
+    arrays: list[Any] = [record.get("") for _, record in first]
+    if not all(isinstance(array, list) for array in arrays):
+        return False
+    widths = {len(array) for array in arrays}
+    if len(widths) != 1 or not 1 < min(widths) <= _WIDEST_ROW:
+        return False
+    clocks = [
+        Column(0, (), np.array(list(map(_number, cells)), np.float64)).runs_one_way(least=10)
+        for cells in zip(*arrays, strict=True)
+    ]
+    return any(clocks) and not all(clocks)
+
+
+def _as_row(record: Record) -> Record:
+    line, values = record
+    cells = values.get("")
+    return (line, _numbered(cells)) if isinstance(cells, list) else record
+
+
+def _numbered(cells: list[Any]) -> dict[str, Any]:
+    return {str(position): cell for position, cell in enumerate(cells, 1)}
+
+
 def _number(value: Any) -> float | None:
-    if value is None or value == "":
+    if value is None or (isinstance(value, str) and MISSING.fullmatch(value)):
         return math.nan
     if isinstance(value, str) and "," not in value and NUMBER.fullmatch(value.strip()):
         return float(value)
@@ -85,7 +113,7 @@ def _records(file: CaptureFile) -> Iterator[Record]:
         nested = isinstance(document, list) and document and isinstance(document[0], dict | list)
         for item in document if nested else [document]:
             if nested and isinstance(item, list):  # a row of a table
-                item = {str(position): cell for position, cell in enumerate(item, 1)}
+                item = _numbered(item)
             yield line, dict(_leaves(item, ()))
 
 
