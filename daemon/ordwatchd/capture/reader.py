@@ -22,9 +22,9 @@ _SUFFIXES = {name: name for name in FILE_FORMATS} | {
 # Read as samples, these would give a confident report on their packing.
 _CONTAINERS = {
     **dict.fromkeys(("xlsx", "xls", "ods"), "is a workbook; save the sheet as CSV"),
-    **dict.fromkeys(("gz", "bz2", "xz", "zst", "zip"), "is compressed; unpack it, or pipe it to -"),
+    **dict.fromkeys(("gz", "bz2", "xz", "zst", "zip"), "is compressed; unpack it first"),
     **dict.fromkeys(("npz", "mat", "h5"), "holds named arrays; save one with numpy.save"),
-    **dict.fromkeys(("wav", "flac"), "is audio; convert it to raw samples and give --format"),
+    **dict.fromkeys(("wav", "flac"), "is audio; save one channel as raw samples"),
 }
 _NOT_TEXT = re.compile(r"[^\t\n -~]")
 
@@ -115,6 +115,8 @@ def recognise(file: CaptureFile, format: str | None, column: str | None) -> Capt
         raise file.error("is empty")
     if binary.is_npy(file):
         format = "npy"
+    elif _suffix(file.name) in _CONTAINERS:  # raw samples need --format, so it overrules nothing
+        raise file.error(_CONTAINERS[_suffix(file.name)])
     format = format or _format_of(file)
     return Capture(file, format, _decode(file, format, column))
 
@@ -130,13 +132,16 @@ def format_of_name(path: str | Path) -> str | None:
     return _SUFFIXES.get(_suffix(path))
 
 
+def is_named_as_binary(path: str | Path) -> bool:
+    """Would text be a surprise under this name?"""
+    return _suffix(path) in ("bin", "raw", *_CONTAINERS)
+
+
 def _suffix(path: str | Path) -> str:
     return Path(path).suffix.lower().removeprefix(".")
 
 
 def _format_of(file: CaptureFile) -> str:
-    if _suffix(file.name) in _CONTAINERS:
-        raise file.error(_CONTAINERS[_suffix(file.name)])
     named = format_of_name(file.name)
     if named not in (None, "text"):
         return str(named)

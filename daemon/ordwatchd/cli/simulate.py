@@ -86,7 +86,7 @@ def simulate(
     In an integer format, a source of floats is spread over the whole range.
     """
     from ordwatchd.capture.output import standard_output
-    from ordwatchd.capture.reader import checked_format, format_of_name
+    from ordwatchd.capture.reader import checked_format, format_of_name, is_named_as_binary
     from ordwatchd.capture.writer import write_samples
     from ordwatchd.formats import BINARY
 
@@ -96,7 +96,10 @@ def simulate(
     format = checked_format(format) or format_of_name(output or "")
     if to_terminal and format in (*BINARY, "npy"):
         raise UserError(f"{format} is not for a terminal; give --output FILE, or use a pipe")
+    chosen = format is not None
     x, format = _signal(given, format or ("text" if to_terminal else None))
+    if format == "text" and not chosen and is_named_as_binary(output or ""):
+        raise UserError(f"--output: {source} gives floats; add --format, such as f64le or u8")
     with standard_output(), output.open("wb") if output else nullcontext(sys.stdout.buffer) as out:
         write_samples(out, x, format)
 
