@@ -2,12 +2,14 @@
 
 import math
 import sys
+from collections.abc import Iterator
 from textwrap import fill
 
 import msgspec
 
 from ordwatch.forecast import Forecast, Forecasts
 from ordwatchd.backtest.run import Backtest
+from ordwatchd.capture.file import counted
 
 LABELS = {
     "forecast": "Forecast",
@@ -53,7 +55,7 @@ def print_forecasts(made: Forecasts) -> None:
 
 def print_report(backtest: Backtest) -> None:
     count, rmse, nrmse = backtest.scores.count, backtest.scores.rmse(), backtest.scores.nrmse()
-    channel = f", column {backtest.channel}" if backtest.channel else ""
+    channel = f", {backtest.channel}" if backtest.channel else ""
     print(
         f"{backtest.name}{channel}: learned on {backtest.train:,} samples, then forecast {count:,}"
     )
@@ -65,14 +67,19 @@ def print_report(backtest: Backtest) -> None:
     print(f"\nThe 90% interval held {backtest.covered / count:.1%} of the samples.")
     if backtest.embedding:
         print("GF last had dimension {} and lag {}.".format(*backtest.embedding))
-    if backtest.missing:
-        print(f"{describe_gaps(backtest)}.")
+    for omission in omissions(backtest):
+        print(fill(f"{omission}.", 100))
     if backtest.next:
         print(_describe_next(backtest.next))
 
 
-def describe_gaps(backtest: Backtest) -> str:
-    return f"Gaps (empty or not a number), which get no forecast: {backtest.missing:,} samples"
+def omissions(backtest: Backtest, header: bool = True) -> Iterator[str]:
+    """Say what in the file got no forecast."""
+    if backtest.missing:
+        missing = counted(backtest.missing, "sample")
+        yield f"Gaps (empty or not a number), which get no forecast: {missing}"
+    if backtest.skipped.rows or (header and backtest.skipped.header_lines):
+        yield f"Skipped {backtest.skipped.describe()}"
 
 
 def _conclusion(backtest: Backtest) -> str:

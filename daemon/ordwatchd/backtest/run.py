@@ -8,6 +8,7 @@ import numpy as np
 from ordwatch.forecast import MODELS, Forecast, Forecaster, Forecasts
 from ordwatch.forecast.scores import Scores
 from ordwatchd.capture import Capture
+from ordwatchd.capture.file import Skipped
 
 _BATCH = 8192  # samples: their forecasts then fit in the processor's cache
 
@@ -19,6 +20,7 @@ class Backtest:
     name: str
     channel: str | None
     train: int
+    skipped: Skipped
     samples: int = 0
     missing: int = 0
     covered: int = 0
@@ -42,7 +44,7 @@ def run_backtest(
     listeners: Sequence[Callable[..., None]],
 ) -> Backtest:
     """Pass each batch of forecasts to the listeners as soon as it is made."""
-    backtest = Backtest(capture.file.name, capture.channel, train)
+    backtest = Backtest(capture.file.name, capture.channel, train, capture.skipped)
     if capture.length is not None:
         _require_longer(capture, capture.length, train)
     for block in capture.blocks():

@@ -11,6 +11,7 @@ from ordwatch.health import HealthReport
 from ordwatch.health.learning import SHORTEST
 from ordwatch.settings import MIN_WINDOW
 from ordwatch.trace import Decimator
+from ordwatchd.capture.file import counted
 from ordwatchd.capture.reader import Capture
 from ordwatchd.capture.scales import SCAN_SAMPLES, Scale, advised_decimation, scan
 from ordwatchd.capture.timeline import Timeline
@@ -94,7 +95,7 @@ def analyse(
 
 def _as_one_window(analysis: Analysis, taken: Samples) -> Reading:
     settings, fail = analysis.settings, analysis.capture.file.error
-    count = f"{len(taken):,} sample{'s' * (len(taken) != 1)}"
+    count = counted(len(taken), "sample")
     if settings.decimate > 1:
         count += f" after --decimate {settings.decimate}"
     if len(taken) < MIN_WINDOW:

@@ -10,7 +10,7 @@ from ordwatchd.capture.file import CaptureFile, printable, quoted
 
 _AXIS_NAME = re.compile(
     r"\W*(.*time.*|t|ts|x|x-axis|n|i|no|id|idx|index|seq|sequence|sample|sec|seconds?|s|ms"
-    r"|millis|epoch|date|unnamed: 0)([\W_].*)?",
+    r"|millis|micros|us|ticks?|elapsed|zeit|temps|tiempo|epoch|date|unnamed: 0)([\W_].*)?",
     re.IGNORECASE,
 )
 MAX_COLUMNS = 1024  # far more than an instrument has channels

@@ -13,11 +13,26 @@ _DATE = r"\d{1,4}[-/. ]\w{1,9}[-/. ]\d{1,4}|\d\d?/\d\d?|\d{4}-\d\d|[A-Za-z]{3,9}
 _CLOCK = r"\d+:\d\d(:\d\d)?([.,:]\d+)?( ?[A-Za-z]{1,4})?( ?[+-]\d\d:?(\d\d)?)?"
 STAMP = re.compile(rf"\[?(({_DATE})([ T_,]+{_CLOCK})?|{_CLOCK})\]?")
 # With the errors that a spreadsheet writes where it has no value: #N/A, #DIV/0!, #NAME?
-MISSING = re.compile(r"|[+-]?(nan|inf|infinity)|#?n/?a|null|none|#[a-z/0]+[!?]", re.IGNORECASE)
+MISSING = re.compile(r"|[+-]?(nan|inf|infinity)|nat|#?n/?a|null|none|#[a-z/0]+[!?]", re.IGNORECASE)
 
 _WORD = re.compile(r'"[^"]*"|\S+')
 _ONE_COLUMN = ";"  # a delimiter that leaves a lone number, or a heading with spaces, whole
 _THOUSANDS = {",": ".", ".": ","}  # by decimal mark
+
+Row = list[str]
+
+
+def cell_at(row: Row, position: int) -> str:
+    return row[position] if position < len(row) else ""
+
+
+def filled_cells(rows: list[Row], position: int) -> list[str]:
+    return [cell for row in rows if not MISSING.fullmatch(cell := cell_at(row, position))]
+
+
+def is_comment(line: str) -> bool:
+    """Spreadsheets' errors (#N/A, #DIV/0!) open with # too, but stand for a cell."""
+    return bool(re.match(r"\s*(#(?!N/A|[A-Z/0]+[!?]|#+$)|%|//)", line))
 
 
 @dataclass(frozen=True)

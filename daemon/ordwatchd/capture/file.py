@@ -28,9 +28,22 @@ _ROW_END = re.compile(rb"[\d}\]][ \t,;]?\r?\n")
 
 @dataclass
 class Skipped:
-    """Empty rows and comments between the samples of a table, counted as it is read."""
+    """A table's lines that gave no sample. Those among the data are counted as it is read."""
 
+    header_lines: int = 0
     rows: int = 0
+
+    def describe(self) -> str:
+        """Say what was skipped, if anything: a spoilt first value may pass for a heading."""
+        parts = []
+        if self.header_lines:
+            parts.append(f"{counted(self.header_lines, 'line')} of header")
+        if self.rows:
+            parts.append(
+                f"{counted(self.rows, 'row')} among the data: empty, or a comment. "
+                "If a sample is missing there, write NaN"
+            )
+        return ", and ".join(parts)
 
 
 @dataclass
@@ -164,6 +177,10 @@ def cut_after(pieces: Iterator[str], separator: str, limit: int) -> Iterator[str
 def printable(text: str) -> str:
     """Keep a user's text from steering the terminal or breaking a one-line message."""
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def quoted(text: str) -> str:

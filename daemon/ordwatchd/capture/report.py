@@ -9,6 +9,7 @@ from typing import Any
 from ordwatch import Alarm, Reading
 from ordwatch.health.supervisor import ENOUGH_TO_PASS
 from ordwatchd.capture.analysis import Analysis
+from ordwatchd.capture.file import counted
 from ordwatchd.capture.jsonlines import write_records
 
 TRAINED_ALPHAS = (-1.0, 3.0)
@@ -28,6 +29,7 @@ _ADVICE = {
     "stuck": "Check that the source is powered and in range, and that this is the right channel.",
 }
 _READING_KEYS = [field.name for field in fields(Reading)]
+_ONE_PATTERN = 1e-9  # as an entropy
 _WIDTH, _INDENT = 100, 13
 
 
@@ -65,6 +67,8 @@ def print_summary(analysis: Analysis) -> None:
         "omega_exceedances": analysis.timeline.exceedances,
         "gaps": analysis.gaps,
         "samples_missing": analysis.missing,
+        "channel": analysis.capture.channel,
+        "header_lines": analysis.capture.skipped.header_lines,
         "rows_skipped": analysis.capture.skipped.rows,
         "checks_off": dict(report.off),
         "advised_decimate": analysis.advised_decimation,
@@ -90,14 +94,10 @@ def _entry(label: str, text: str, hang: int = 0) -> str:
     )
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 def _heading(analysis: Analysis) -> str:
     capture, decimate = analysis.capture, analysis.settings.decimate
     origin = f"from {capture.channel}" if capture.channel else f"read as {capture.format}"
-    windows = f"{_count(analysis.timeline.windows, 'window')} of {analysis.window:,}"
+    windows = f"{counted(analysis.timeline.windows, 'window')} of {analysis.window:,}"
     step = f", taking one sample in {decimate:,}" if decimate > 1 else ""
     return f"{capture.file.name}: {analysis.samples:,} samples {origin}; {windows}{step}"
 
@@ -119,10 +119,10 @@ def _findings(analysis: Analysis) -> Iterator[str]:
         for reason, checks in _by_reason(analysis.report.off).items():
             yield _entry("", f"not checked: {', '.join(checks)} ({reason})", hang=2)
     if analysis.gaps:
-        missing = _count(analysis.missing, "missing sample")
+        missing = counted(analysis.missing, "missing sample")
         yield _entry("Gaps", f"{analysis.gaps:,}, with {missing}; no pattern spans a gap")
-    if rows := analysis.capture.skipped.rows:
-        yield _entry("Skipped", f"{_count(rows, 'row')} among the data: empty, or a comment")
+    if skipped := analysis.capture.skipped.describe():
+        yield _entry("Skipped", skipped)
 
 
 def _by_reason(off: Mapping[str, str]) -> dict[str, list[str]]:
@@ -160,15 +160,16 @@ def _figures(analysis: Analysis) -> Iterator[str]:
     if not TRAINED_ALPHAS[0] <= alpha_e <= TRAINED_ALPHAS[1]:
         scale = "beyond the range of flicker noise, so this figure and Ω are only a rough guide"
     yield figure("α_e", f"{alpha_e:z.2f}", scale)
-    over = f"over it in {timeline.exceedances:,} of {_count(timeline.windows, 'window')}"
+    over = f"over it in {timeline.exceedances:,} of {counted(timeline.windows, 'window')}"
     chance = f"by chance: {100 * analysis.settings.false_alarm:g}%"
     threshold = f"threshold {median('omega_threshold'):.2g}"
     yield figure("Ω", f"{median('omega'):.2g}", f"{threshold}; {over} ({chance})")
     reference = f"flicker noise with that α_e has {median('reference_entropy'):.4f}"
     yield figure("Entropy", f"{median('entropy'):.4f}", reference)
-    bounds = [b for b in (report.min_entropy_mcv, report.min_entropy_markov) if b is not None]
-    if bounds:
-        yield figure("Min-entropy", f"{min(bounds):z.3f}", "bits a sample: only an upper bound")
+    estimates = [b for b in (report.min_entropy_mcv, report.min_entropy_markov) if b is not None]
+    if estimates:
+        remark = "bits a sample: a quick estimate; a full assessment may find far less"
+        yield figure("Min-entropy", f"{min(estimates):z.3f}", remark)
 
 
 def _scales(analysis: Analysis) -> Iterator[str]:
@@ -189,7 +190,9 @@ def _next_steps(analysis: Analysis) -> Iterator[str]:
 
 def _advice(analysis: Analysis) -> Iterator[str]:
     verdict, raw = analysis.timeline.verdicts()[0][0], analysis.settings.profile == "raw"
-    if decimate := analysis.advised_decimation:
+    if verdict != "stuck" and analysis.timeline.median("entropy") < _ONE_PATTERN:
+        yield "The samples only rise or only fall, as a time or a counter does. Is this the signal?"
+    elif decimate := analysis.advised_decimation:
         yield (
             "The trace is oversampled, so this verdict is mostly about its bandwidth. "
             f"Run again with --decimate {decimate}"

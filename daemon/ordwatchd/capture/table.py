@@ -7,20 +7,23 @@ from collections.abc import Iterator
 import numpy as np
 
 from ordwatch.arrays import Floats
-from ordwatchd.capture.dialect import MISSING, NUMBER, STAMP, Dialect
-from ordwatchd.capture.file import CaptureFile, Decoded, Skipped, cut_after, quoted
-from ordwatchd.capture.layout import Layout, find_layout, is_comment
+from ordwatchd.capture.dialect import MISSING, NUMBER, STAMP, Dialect, cell_at, is_comment
+from ordwatchd.capture.file import CaptureFile, Decoded, Skipped, counted, cut_after, quoted
+from ordwatchd.capture.layout import Layout, find_layout
 from ordwatchd.capture.regular import parse_regular
 
 MAX_LINE = 1 << 20  # characters: thousands of columns
 _LONG_ROW = 100  # a lone row of this many numbers is a series, not a table
+_ARRIVAL = re.compile(r"^\d\d:\d\d:\d\d\.\d{3} -> ", re.MULTILINE)  # Arduino's serial monitor
 
 
 def read_table(file: CaptureFile, wanted: str | None) -> Decoded:
     head, whole = file.head
     head = head.replace("−", "-")
     pieces: Iterator[str] = (piece.replace("−", "-") for piece in file.text())
-    skipped = Skipped()
+    if _ARRIVAL.search(head):  # whatever separates the cells, only a blank follows it
+        head = _ARRIVAL.sub("", head)
+        pieces = (_ARRIVAL.sub("", piece) for piece in cut_after(pieces, "\n", MAX_LINE))
     if separator := _row_separator(head):
         head = head.strip().replace(separator, "\n")
         pieces = _row_as_column(file, pieces, separator)
@@ -28,6 +31,7 @@ def read_table(file: CaptureFile, wanted: str | None) -> Decoded:
     if not whole and len(lines) == 1:
         raise file.error("is too long for a row of a table; give --format if it is not one", 1)
     layout = find_layout(file, lines if whole else lines[:-1], wanted)
+    skipped = Skipped(header_lines=0 if separator else layout.start)
     blocks = _blocks(file, pieces, layout, Skipped() if separator else skipped)
     return Decoded(np.dtype(np.float64), blocks, None, layout.channel, skipped)
 
@@ -88,7 +92,7 @@ def _parse_rows(file: CaptureFile, text: str, before: int, layout: Layout) -> It
             unfinished = number == before + len(lines)
             if problem := _misshapen(cells, layout, unfinished):
                 raise file.error(problem, number)
-            cell = cells[layout.position] if layout.position < len(cells) else ""
+            cell = cell_at(cells, layout.position)
             if (value := dialect.value(cell)) is None:
                 raise file.error(_not_a_number(cell, dialect), number)
             yield value
@@ -100,12 +104,11 @@ def _misshapen(cells: list[str], layout: Layout, unfinished: bool) -> str | None
     short = len(cells) < layout.filled and (unfinished or layout.dialect.delimiter is None)
     if short or (beside and NUMBER.fullmatch(beside[0])):
         cause = "the file is truncated or damaged" if short else "a number may hold the separator"
-        count = f"{len(cells)} cell{'s' * (len(cells) != 1)}"
-        return f"has {count} where other rows have {layout.filled}; {cause}"
+        return f"has {counted(len(cells), 'cell')} where other rows have {layout.filled}; {cause}"
     if layout.axis is not None and layout.axis < len(cells):
         label = cells[layout.axis]
         if not any(kind.fullmatch(label) for kind in (NUMBER, STAMP, MISSING)):
-            return f"{quoted(label)} is not a time or a number; remove totals and repeated headings"
+            return f"{quoted(label)} is not a time or a number; correct it, or remove the row"
     return None
 
 

@@ -62,7 +62,8 @@ def forecast(
             backtest = run_backtest(capture, forecaster, train, hold, listeners)
         if not as_json:
             report.print_report(backtest)
-        elif backtest.missing:
-            print(f"{backtest.name}: {report.describe_gaps(backtest)}", file=sys.stderr)
+        else:
+            for omission in report.omissions(backtest, header=False):
+                print(f"{backtest.name}: {omission}", file=sys.stderr)
         if plot:
             plot_backtest(backtest, trace, plot)

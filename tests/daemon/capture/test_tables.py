@@ -123,7 +123,7 @@ LONG = "t,v\n" + rows("{t},{v}", np.tile(VALUES, 100))
         (commas(rows("{t};{v}")) + "1;1.234\n", None, "line 301: '1.234' is not a number with"),
         (rows('{i},"1,{i:03}"'), None, "may be a fraction or thousands"),
         ("21,5\n21,7\n22,1\n" * 50, None, "may be one number or two"),
-        (rows("{v} V").replace(" ", ""), None, "has no plain number; remove units"),
+        (rows("{v} V").replace(" ", ""), None, "line 1: '23.7719V' is no plain number; remove"),
         ((" ".join(map(str, VALUES)) + "\n") * 2, None, "save each series as a column"),
         (rows("{v}") + "7" * (1 << 21), None, "line 301: is longer than"),
         ("a,\x1b[2Jb\n" + rows("{v},{v}"), None, "'\\x1b[2Jb' (column 2)"),
