@@ -54,6 +54,8 @@ class Monitor:
     """
 
     def __init__(self, settings: Settings | None = None, baseline: Baseline | None = None) -> None:
+        if not isinstance(settings, Settings | None):
+            raise TypeError("pass the settings as in Monitor(Settings(window=1000))")
         self.settings = settings or Settings()
         self.keep_learning = False
         """While true, learning goes on past `baseline_samples`."""
@@ -88,6 +90,8 @@ class Monitor:
         The spectral checks see one block in `stride`. The forecaster learns from one block in
         `forecast_stride`: by default all of a sensor's, and a small share of any other stream's.
         """
+        if stride < 1 or (forecast_stride is not None and forecast_stride < 1):
+            raise ValueError("a stride must be 1 or more")
         samples = self._in_stream_type(as_samples(x))
         if self._health is None and len(samples):
             self._health = Health(self.settings, samples.dtype, self._given, self._learn)
@@ -130,7 +134,7 @@ class Monitor:
         if not np.array_equal(converted, samples, equal_nan=True):
             raise TypeError(
                 f"this stream holds {self._dtype}, which these {samples.dtype} samples do not fit; "
-                "feed one type from the start"
+                "feed one type from the start, and mark lost integers with gap()"
             )
         return as_samples(converted)
 

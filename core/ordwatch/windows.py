@@ -84,8 +84,9 @@ def assess(
     count(codes, counts[0])
     if len(codes) - counts[0, -1] < _MIN_PATTERNS:
         raise ValueError(
-            f"{np.isfinite(taken).sum()} usable samples are too few to judge; "
-            f"pass {MIN_WINDOW} or more in a row"
+            f"{len(taken)} samples are too few to judge; pass {MIN_WINDOW} or more"
+            if len(taken) < MIN_WINDOW
+            else f"gaps leave too few runs of {ORDER} samples to judge; {_MIN_PATTERNS} are needed"
         )
     readings = Readings.measure(np.array([len(samples)]), counts[:, :-1], settings, trace)
     return readings.complete(0, trace, codes, counts[0, :-1])

@@ -60,6 +60,8 @@ def test_later_samples_must_fit_the_type_of_the_first():
     monitor.feed([3, 4])
     with pytest.raises(TypeError, match="this stream holds uint8"):
         monitor.feed([0.5])
+    with pytest.raises(ValueError, match="stride must be 1 or more"):
+        monitor.feed([5], forecast_stride=0)
     assert monitor.snapshot().samples == 4
 
 

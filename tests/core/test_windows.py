@@ -88,7 +88,12 @@ def test_a_window_of_gaps_withdraws_the_reading():
 
 @pytest.mark.parametrize(
     ("x", "message"),
-    [([], "too few"), (np.arange(99), "too few"), (np.zeros((1 << 22) + 1, "u1"), "longest")],
+    [
+        ([], "too few"),
+        (np.resize([1, 2, np.nan], 999), "gaps leave"),
+        (np.arange(99), "too few"),
+        (np.zeros((1 << 22) + 1, "u1"), "longest"),
+    ],
 )
 def test_assess_names_a_wrong_length(x, message):
     with pytest.raises(ValueError, match=message):

@@ -32,7 +32,8 @@ class Reference:
 
     def threshold(self, alpha_e: Floats, length: Ints, false_alarm: float) -> Floats:
         table = _log_thresholds(self, false_alarm)
-        return np.exp(_look_up(table, self.lengths, self.alphas, alpha_e, length))
+        logs = _look_up(table, self.lengths, self.alphas, alpha_e, length)
+        return np.exp(np.minimum(logs, 0))  # the fit overshoots 1 in the shortest, steepest windows
 
     def white_alpha_e(self, length: int) -> tuple[float, float]:
         """Return the mean and standard deviation of α_e on white noise."""
@@ -66,7 +67,7 @@ def _columns(alpha_e: ArrayLike, settings: Settings) -> tuple[Floats, Ints]:
 
 @functools.lru_cache(maxsize=64)
 def _log_thresholds(reference: Reference, false_alarm: float) -> Floats:
-    """Interpolate in log rate. Past the rarest, go on as an exponential tail, which errs high."""
+    """Interpolate in log rate. Past the rarest, go on as an exponential tail."""
     steps, wanted = -np.log(reference.rates), -math.log(false_alarm)
     row = int(np.clip(np.searchsorted(steps, wanted) - 1, 0, len(steps) - 2))
     share = (wanted - steps[row]) / (steps[row + 1] - steps[row])
