@@ -51,7 +51,7 @@ def soak(daemon, broker, seconds):
                 assert daemon.get("/metrics")[0] == daemon.get("/api/status")[0] == 200
                 slowest = max(slowest, time.monotonic() - asked)
                 memory.append(load.memory(daemon.process))
-        print(f"{len(memory):4} samples: {memory[-1] / 1e6:.1f} MB", flush=True)
+        print(f"after {len(memory)} s of load: {memory[-1] / 1e6:.1f} MB", flush=True)
         daemon.reload()
         broker.stop()
         daemon.wait_for("mqtt_up", 0)

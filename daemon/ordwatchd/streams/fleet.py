@@ -76,6 +76,7 @@ class Fleet:
                 self.remove(stream)
             else:
                 stream.tick(now)
+        self._shared.budget.divide(len(self._streams))
         self._full = False
         self._watch_filters(now)
 
@@ -126,6 +127,7 @@ class Fleet:
             stream = Stream(topic, entry, self._entries[entry], self._shared, note)
             self._streams[label] = stream
             self._shared.pace.make_room(len(self._streams))
+            self._shared.budget.divide(len(self._streams))
             self._shared.workers.call(stream)  # a damaged baseline alarms before any sample
             return stream
         return None

@@ -25,11 +25,11 @@ class Budget:
         self.used = 0
         self.lock = threading.Lock()
         self.trouble = Throttle()
+        self.divide(1)
 
-    @property
-    def filling(self) -> bool:
-        """Whether messages must now be analysed at once, rather than gathered into batches."""
-        return self.used > self.limits.buffered_bytes // 4
+    def divide(self, streams: int) -> None:
+        """Set what a stream may gather for a batch, so that batching alone never causes a drop."""
+        self.batch_bytes = self.limits.buffered_bytes // 4 // max(streams, 1)
 
 
 class Sequence:

@@ -77,11 +77,7 @@ class Stream:
 
     def receive(self, payload: bytes) -> None:
         before = self._inbox.put(payload)
-        if (
-            not before
-            or before < self._turn_bytes <= self._inbox.size
-            or self._shared.budget.filling
-        ):
+        if not before or before < self._batch_bytes <= self._inbox.size:
             self._call_worker()
 
     def interrupt(self) -> None:
@@ -160,11 +156,15 @@ class Stream:
     def _call_worker(self) -> None:
         rest = min(self._shared.pace.rest, self._stale_after / 4)
         slow = self._message_rate.at(self._last_turn) <= 1 / MIN_REST
-        if self._inbox.size >= self._turn_bytes or self._shared.budget.filling:
+        if self._inbox.size >= self._batch_bytes:
             rest = 0.0
         elif slow and self.entry.publishes_forecasts:  # it gets a forecast after every message
             rest = MIN_REST
         self._shared.workers.call(self, self._last_turn + rest)
+
+    @property
+    def _batch_bytes(self) -> int:
+        return min(self._turn_bytes, self._shared.budget.batch_bytes)
 
     @property
     def filled(self) -> bool:
