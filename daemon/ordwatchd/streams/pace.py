@@ -8,7 +8,7 @@ from ordwatch.forecast import DEFAULT_STRIDE
 
 # Samples a second, over all streams, for work that cannot see every sample of a fast one.
 # Each comes to a percent or two of a core.
-SPECTRUM_BUDGET = 1 << 21
+SPECTRUM_BUDGET = 1 << 20
 FORECAST_BUDGET = 1 << 14
 MAX_SPECTRUM_STRIDE = 64  # beyond it the saving is nil, and a fault would take longer to find
 RATE_SECONDS = 4.0  # long enough that a capture sent in one burst still counts as slow

@@ -118,10 +118,10 @@ def test_an_exception_in_one_stream_is_an_alarm_and_harms_no_other(rig, monkeypa
 
 
 def test_slow_streams_are_seen_whole_and_the_costly_work_is_bounded():
-    rates, shares = [10, 1000, 5e5, 3e6, 2e7], pace.Pace()
+    rates, shares = [10, 1000, 2e5, 3e6, 2e7], pace.Pace()
     shares.rebalance(rates)
     spectrum, forecast = zip(*map(shares.strides, rates), strict=True)
     assert (spectrum[:3], forecast[:2]) == ((1, 1, 1), (1, 1))
     assert pace.SPECTRUM_BUDGET / 2 < sum(np.divide(rates, spectrum)) <= pace.SPECTRUM_BUDGET
-    assert [shares.strides(rate, False)[1] for rate in (1000, 5e5)] == [1, pace.DEFAULT_STRIDE]
+    assert [shares.strides(rate, False)[1] for rate in (1000, 2e5)] == [1, pace.DEFAULT_STRIDE]
     assert pace.FORECAST_BUDGET / 2 < sum(np.divide(rates, forecast)) <= pace.FORECAST_BUDGET
