@@ -13,8 +13,9 @@ from ordwatch.settings import MAX_WINDOW, MIN_WINDOW, Settings, Ties
 from ordwatch.trace import Decimator, Recorder, Trace
 
 _MIN_PATTERNS = MIN_WINDOW - ORDER + 1  # a window that gaps leave with fewer gives no reading
-_BATCH_SAMPLES = 1 << 18
-_BATCH_WINDOWS = 64  # with the former, keeps a batch's codes and histograms in the L2 cache
+# A batch is long enough to hide the cost of its Python, and its scratch is a few megabytes.
+_BATCH_SAMPLES = 1 << 20
+_BATCH_WINDOWS = 256
 
 _checked = functools.lru_cache(maxsize=16, typed=True)(Settings)  # checking is 5% of an `assess`
 

@@ -8,4 +8,4 @@ def keep_scratch_memory() -> None:
 
     Freeing one block raises its mmap and trim thresholds to suit that size: see mallopt(3).
     """
-    np.empty(8 << 20, np.uint8)
+    np.empty(24 << 20, np.uint8)

@@ -1,10 +1,12 @@
 """One connection to the broker. This is the only module that knows aiomqtt, and paho under it."""
 
+import asyncio
 import io
 import logging
 import re
 import secrets
 import socket
+import sys
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from typing import Any
@@ -22,6 +24,9 @@ Receiver = Callable[[str, bytes, bool], None]
 """Takes a message's topic, its payload and whether it was retained. It must not raise."""
 
 READ_BYTES = 16 << 10  # some milliseconds of small messages
+# Waking up costs more than a 64 KiB message does, so large ones gather in the socket for a moment.
+# A broker's usual 20 unacknowledged messages are enough to end the wait.
+GATHER_BYTES, GATHER_SECONDS = 512 << 10, 0.02
 
 # aiomqtt's own messages repeat what `explain` says, with no bound on their rate.
 _QUIET = logging.getLogger("ordwatch.aiomqtt")
@@ -35,29 +40,52 @@ class _BulkReader:
     loop, which doubles the cost of small ones.
     """
 
-    def __init__(self, paho: Any, lost: Callable[[OSError], None]) -> None:
+    def __init__(self, paho: Any, sock: Any, lost: Callable[[OSError], None]) -> None:
         self._lost = lost
         self._recv, self._parse = paho._sock_recv, paho.loop_read
         paho._sock_recv, paho.loop_read = self._serve, self._read
         self._chunk = io.BytesIO()
+        self._large = 0  # bytes of large messages in this wake-up
+        self._socket = sock
+        self._may_gather = sys.platform == "linux" and isinstance(sock, socket.socket)
 
     def _read(self) -> None:
+        self._large, before = 0, -1
+        while before < self._large < 2 * GATHER_BYTES:
+            before = self._large
+            if not self._read_chunk():
+                break
+        if self._large and self._may_gather:
+            self._wake_at(GATHER_BYTES)
+            asyncio.get_running_loop().call_later(GATHER_SECONDS, self._wake_at, 1)
+
+    def _wake_at(self, size: int) -> None:
+        """Have the kernel report the socket as readable only once `size` bytes wait in it."""
+        self._may_gather = size == 1
+        with suppress(OSError):  # it has closed
+            self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVLOWAT, size)
+
+    def _read_chunk(self) -> bool:
+        """Parse what one read gives, and return whether to go on."""
         try:
             if not (data := self._recv(READ_BYTES)):
                 raise ConnectionResetError("it closed the connection")
         except BlockingIOError:
-            return
+            return False
         except OSError as error:
             self._lost(error)
             raise
         self._chunk = chunk = io.BytesIO(data)
-        while chunk.tell() < len(data) and not self._parse():
-            pass
+        while chunk.tell() < len(data):
+            if self._parse():
+                return False
+        return True
 
     def _serve(self, size: int) -> bytes:
         if data := self._chunk.read(size):
             return data
         if size >= READ_BYTES:  # the rest of a large message needs no detour
+            self._large += size
             return bytes(self._recv(size))
         raise BlockingIOError
 
@@ -68,7 +96,7 @@ class Client(aiomqtt.Client):
     receive: Receiver | None = None
 
     def _on_socket_open(self, client: Any, userdata: Any, sock: Any) -> None:
-        _BulkReader(client, self._lost)
+        _BulkReader(client, sock, self._lost)
         super()._on_socket_open(client, userdata, sock)
 
     def _on_message(self, client: Any, userdata: Any, message: Any) -> None:

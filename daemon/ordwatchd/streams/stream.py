@@ -19,9 +19,9 @@ from ordwatchd.streams.payloads import decoder_for
 from ordwatchd.streams.workers import Workers
 from ordwatchd.view import Counters, StreamView
 
-# A turn takes about this much at most: enough to hide its fixed cost, yet little enough to stay
-# in the processor's cache and to keep other streams waiting only milliseconds.
-TURN_SAMPLES = 1 << 19
+# A turn takes about this much at most: enough to hide its fixed cost, which is high as the caches
+# are cold by then, yet little enough to keep other streams waiting only hundredths of a second.
+TURN_SAMPLES = TURN_BYTES = 1 << 22
 TURN_WINDOWS = 1 << 12
 STALE_AFTER = 60.0  # seconds, or
 STALE_INTERVALS = 5  # this many usual intervals if that is longer
@@ -71,7 +71,9 @@ class Stream:
         self._closed = False
         samples = min(TURN_SAMPLES, TURN_WINDOWS * settings.hop_length * settings.decimate)
         packed = entry.format.startswith("bits")
-        self._turn_bytes = samples // 8 if packed else samples * word_size(entry.format)
+        self._turn_bytes = min(
+            samples // 8 if packed else samples * word_size(entry.format), TURN_BYTES
+        )
 
     # On the event loop.
 
