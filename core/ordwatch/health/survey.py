@@ -132,19 +132,23 @@ def _count(
     a, b, c, d = counts[0], counts[1], counts[2], counts[3]
     for i in range(BINS):
         a[i] = b[i] = c[i] = d[i] = 0
-    for i in range(BLOCK // 4):
-        a[bins[4 * i]] += 1
-        b[bins[4 * i + 1]] += 1
-        c[bins[4 * i + 2]] += 1
-        d[bins[4 * i + 3]] += 1
+    for four in bins.view(np.uint32):
+        a[np.uint8(four)] += 1
+        b[np.uint8(four >> 8)] += 1
+        c[np.uint8(four >> 16)] += 1
+        d[np.uint8(four >> 24)] += 1
     for i in range(BINS):
         a[i] += b[i] + c[i] + d[i]
         histogram[i] += a[i]
-    below = running = 0
+    running = 0
+    for i in range(GROUPS):
+        b[i] = 0
     for i in range(BINS):
         running += a[i]
-        if i == BINS - 1 or groups[i + 1] != groups[i]:
-            roots[groups[i]] = running - below
-            below = running
+        b[groups[i]] = running
+    below = 0
+    for i in range(GROUPS):
+        running = max(b[i], below)  # a group may have no bins
+        roots[i], below = running - below, running
     for i in range(GROUPS):
         roots[i] = np.sqrt(roots[i])
