@@ -12,6 +12,7 @@ from ordwatch.health.learning import SHORTEST
 from ordwatch.settings import MIN_WINDOW
 from ordwatch.trace import Decimator
 from ordwatchd.capture.file import counted
+from ordwatchd.allocator import keep_scratch_memory
 from ordwatchd.capture.reader import Capture
 from ordwatchd.capture.scales import SCAN_SAMPLES, Scale, advised_decimation, scan
 from ordwatchd.capture.timeline import Timeline
@@ -54,6 +55,7 @@ def analyse(
     capture: Capture, settings: Settings, baseline: Baseline | None, listeners: Sequence[Listener]
 ) -> Analysis:
     """Read a capture to its end, with every check on every block; `listeners` hear each batch."""
+    keep_scratch_memory()
     # A pipe or a text file tells its length only by ending, so look far enough ahead to know
     # whether its first half is shorter than `baseline_samples`.
     learns = baseline is None and settings.profile == "raw"
