@@ -53,7 +53,13 @@ class Monitor:
     ([1000, 1250, 1500], 'periodic')
     """
 
-    def __init__(self, settings: Settings | None = None, baseline: Baseline | None = None) -> None:
+    def __init__(
+        self,
+        settings: Settings | None = None,
+        baseline: Baseline | None = None,
+        *,
+        forecasts: bool = True,
+    ) -> None:
         if not isinstance(settings, Settings | None):
             raise TypeError("pass the settings as in Monitor(Settings(window=1000))")
         self.settings = settings or Settings()
@@ -61,6 +67,7 @@ class Monitor:
         """While true, learning goes on past `baseline_samples`."""
         self._windows = Windows(self.settings)
         self._forecaster = Forecaster()
+        self._forecasts = forecasts
         self._forecast_stride = 1 if self.settings.profile == "sensor" else forecast.DEFAULT_STRIDE
         self._dtype: np.dtype[Any] | None = None
         self._samples = self._measured = self._exceedances = 0
@@ -101,7 +108,8 @@ class Monitor:
             return Update(readings, [])
         self._health.keep_learning = self.keep_learning
         alarms = self._health.feed(samples, readings, stride)
-        self._forecaster.update(samples, forecast_stride or self._forecast_stride)
+        if self._forecasts:
+            self._forecaster.update(samples, forecast_stride or self._forecast_stride)
         self._samples += len(samples)
         if len(readings):
             self._measured += len(readings)

@@ -18,7 +18,6 @@ from ordwatchd.capture.scales import SCAN_SAMPLES, Scale, advised_decimation, sc
 from ordwatchd.capture.timeline import Timeline
 
 BATCH_SAMPLES = 1 << 20
-NO_FORECASTS = 1 << 30  # a stride: no forecast is shown, and the health checks make their own
 _BATCH_WINDOWS = 4096  # bounds a batch's readings when the hop is short
 
 Listener = Callable[[Sequence[Reading], list[Alarm]], None]
@@ -73,11 +72,11 @@ def analyse(
         window=settings.window_length,
     )
     del head
-    monitor, gaps = Monitor(settings, baseline), _Gaps()
+    monitor, gaps = Monitor(settings, baseline, forecasts=False), _Gaps()
     first_window = _FirstWindow(settings)
     size = min(BATCH_SAMPLES, _BATCH_WINDOWS * settings.hop_length * settings.decimate)
     for batch in capture.batches(size):
-        readings, alarms = monitor.feed(batch, forecast_stride=NO_FORECASTS)
+        readings, alarms = monitor.feed(batch)
         first_window.add(batch)
         gaps.add(batch)
         analysis.samples += len(batch)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ordwatch import Baseline, Monitor, Settings
 from ordwatch.health import BaselineError
-from ordwatchd.capture.analysis import BATCH_SAMPLES, NO_FORECASTS
+from ordwatchd.capture.analysis import BATCH_SAMPLES
 from ordwatchd.capture.binary import is_npy
 from ordwatchd.capture.file import CaptureFile
 from ordwatchd.capture.reader import Capture, checked_format, format_of_name, recognise
@@ -60,11 +60,11 @@ def _learn(capture: Capture, settings: Settings, dtype: np.dtype[Any]) -> Baseli
     if settings.profile != "raw":
         raise capture.file.error(f"the profile {settings.profile} uses no baseline; leave it out")
     available = len(capture.look_ahead(min(settings.baseline_samples, BATCH_SAMPLES)))
-    monitor = Monitor(replace(settings, baseline_samples=max(available, 1)))
+    monitor = Monitor(replace(settings, baseline_samples=max(available, 1)), forecasts=False)
     monitor.keep_learning = True
     for batch in capture.batches(BATCH_SAMPLES):
         samples = capture.converted(batch, dtype)  # numpy saves codes as int64 unless told
-        if alarms := monitor.feed(samples, forecast_stride=NO_FORECASTS).alarms:
+        if alarms := monitor.feed(samples).alarms:
             raise capture.file.error(
                 f"is not healthy, so it cannot be a baseline: {alarms[0].message} "
                 f"(at sample {alarms[0].sample:,})"

@@ -1,5 +1,6 @@
 """The `ordwatch` command."""
 
+import gc
 import os
 import sys
 
@@ -50,8 +51,13 @@ def _ordwatch(
 def main() -> None:
     # Our matrices are small: BLAS threads would only spin. This must precede numpy's import.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # numba brings a million objects that live for ever. Looking through them for garbage, while
+    # they load and again at exit, would take a quarter of a short command's time.
+    gc.set_threshold(50_000)
     try:
         app(prog_name="ordwatch")
     except UserError as error:
         print(error, file=sys.stderr)
         sys.exit(2)
+    finally:
+        gc.freeze()
