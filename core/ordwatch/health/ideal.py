@@ -56,8 +56,7 @@ class Ideal:
             return np.packbits(blocks != 0, axis=1)[..., None]
         if blocks.dtype.kind == "f":
             top = 2.0 ** min(self.bits, 62) - 1
-            blocks = (np.clip(blocks, self.lowest * self.step, top * self.step) / self.step).astype(
-                int
-            )
+            inside = np.clip(blocks, self.lowest * self.step, top * self.step)
+            blocks = (inside / self.step).astype(int)
         words = blocks.astype(f"<u{self.bits // 8}")
         return words.view(np.uint8).reshape(*blocks.shape, -1)

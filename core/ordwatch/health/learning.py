@@ -8,7 +8,7 @@ from ordwatch.arrays import Samples
 from ordwatch.health import pooling, survey
 from ordwatch.health.baseline import Baseline, shaping_settings
 from ordwatch.health.batch import Batch
-from ordwatch.health.cutting import BLOCK, FRAME, as_words
+from ordwatch.health.cutting import BLOCK, FRAME, as_codes
 from ordwatch.health.evidence import RunningMoments
 from ordwatch.health.frames import SKILL
 from ordwatch.health.runs import Runs
@@ -65,7 +65,10 @@ class Learner:
 
     def finish(self) -> Baseline | None:
         """Return the baseline, or None if too few samples have varied so far."""
-        if self._scale is None or self._blocks.count * BLOCK < SHORTEST:
+        blocks = self._blocks.result()
+        if self._scale is None or blocks.count * BLOCK < SHORTEST:
+            return None
+        if not blocks.mean[survey.AMPLITUDE]:  # the noise is below a 64-bit float's resolution
             return None
         spectrum = None
         if self._frames >= _FEWEST_FRAMES:
@@ -78,7 +81,7 @@ class Learner:
             scale=self._scale,
             groups=self._groups,
             histogram=self._histogram,
-            blocks=self._blocks.result(),
+            blocks=blocks,
             windows=self._windows.result(),
             skill=self._skill.result(),
             spectrum=spectrum,
@@ -97,7 +100,7 @@ class Learner:
                 return
 
     def _watch_bits(self, blocks: Samples) -> None:
-        words = as_words(blocks)[:, : _TOGGLE_SAMPLES + 1]
+        words = as_codes(blocks)[:, : _TOGGLE_SAMPLES + 1]
         changed = (words[:, 1:] ^ words[:, :-1])[..., None]
         bits = np.arange(len(self._toggles), dtype=words.dtype)
         rates = (changed >> bits & 1).mean(axis=1)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ordwatch.arrays import Samples
 from ordwatch.health.batch import Batch
 from ordwatch.health.check import Context, Latch, Off
-from ordwatch.health.cutting import BLOCK, as_words
+from ordwatch.health.cutting import BLOCK, as_codes
 from ordwatch.health.results import Event
 from ordwatch.jit import kernel
 
@@ -41,7 +41,7 @@ class StuckBit:
             return ()
         problems = {
             number: _message(self._watched & ~changing)
-            for number, changing in enumerate(_changing_bits(as_words(batch.blocks)).tolist())
+            for number, changing in enumerate(_changing_bits(as_codes(batch.blocks)).tolist())
             if changing and self._watched & ~changing
         }
         return self._latch.events(problems, batch.block_ends)
