@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from ordwatch.arrays import Floats, Ints
 from ordwatch.health import pooling, survey
@@ -16,6 +16,7 @@ from ordwatch.health.cutting import BLOCK
 from ordwatch.health.evidence import Moments
 from ordwatch.health.frames import SKILL
 from ordwatch.health.scale import BINS, GROUPS, Scale
+from ordwatch.health.sp800_90b import WINDOW
 from ordwatch.health.spectra import CELLS, LAGS, Spectrum
 from ordwatch.settings import Settings
 
@@ -23,6 +24,8 @@ FORMAT_VERSION = 1
 _MAGIC = b"ordwatch baseline\n"
 _HEADER = struct.Struct(f"<{len(_MAGIC)}sH32s")  # magic, version, SHA-256 of the MessagePack body
 _WANDERING = 0.15  # block means that scatter by more than this many σ have no level to hold to
+# Noise steeper than about 1/f^2.6 has tiny steps, whose size scatters far more than by chance.
+_SMOOTH, _UNSTEADY_STEPS = 0.01, 0.04
 
 
 class BaselineError(ValueError):
@@ -94,6 +97,13 @@ class Baseline:
         return self.wander > _WANDERING
 
     @property
+    def slope_wanders(self) -> bool:
+        """Whether not even the first differences are steady, as in 1/f^3 noise."""
+        mean, scatter = self.blocks.mean, self.blocks.deviation[survey.STEP]
+        unsteady = scatter > _UNSTEADY_STEPS * mean[survey.STEP]
+        return bool(unsteady and mean[survey.ROUGHNESS] < _SMOOTH)
+
+    @property
     def min_entropy(self) -> float:
         """A figure that is safe for the RCT and APT cutoffs. It is no entropy assessment.
 
@@ -102,7 +112,7 @@ class Baseline:
         runs = self.blocks.count * BLOCK * (1 - self.blocks.mean[survey.NEAR_TIES])
         # Were long runs any likelier than this says, 20 would have outlasted the longest seen.
         by_runs = math.log2(max(runs / 20, 2)) / self.longest_run
-        by_counts = -math.log2(self.most_repeats / 512)
+        by_counts = -math.log2(self.most_repeats / WINDOW)
         margin = 0.35 if self.wanders else 0.7  # for drift
         return margin * (min(by_runs, by_counts) or by_runs / 2)
 
@@ -157,9 +167,29 @@ class Baseline:
         if hashlib.sha256(body).digest() != checksum:
             raise BaselineError("the baseline is damaged: its checksum does not match")
         try:
-            return msgspec.msgpack.decode(body, type=cls, dec_hook=_decode_array)
+            baseline = msgspec.msgpack.decode(body, type=cls, dec_hook=_decode_array)
         except msgspec.DecodeError as error:
             raise BaselineError(f"the baseline is damaged: {error}") from error
+        if not baseline._is_possible():
+            raise BaselineError("the baseline is damaged: it holds figures that no source gives")
+        return baseline
+
+    def _is_possible(self) -> bool:
+        """Return whether limits can be set from it. Nonsense would blind a check, or crash it."""
+        blocks = self.blocks
+        positive: list[ArrayLike] = [self.scale.width, blocks.count - 1, self.histogram.sum()]
+        positive += [blocks.mean[survey.AMPLITUDE], self.longest_run, self.most_repeats]
+        finite: list[ArrayLike] = [self.scale.first, self.toggles]
+        for moments in (blocks, self.windows, self.skill):
+            finite += [moments.count, moments.mean, moments.deviation]
+        if spectrum := self.spectrum:
+            positive += [spectrum.frames, spectrum.cells, spectrum.envelope, spectrum.floor]
+            finite += [spectrum.correlation, spectrum.contrast]
+        return (
+            all(np.isfinite(figures).all() for figures in positive + finite)
+            and all(np.greater(figures, 0).all() for figures in positive)
+            and self.most_repeats <= WINDOW
+        )
 
 
 def _encode_array(array: NDArray[Any]) -> tuple[str, bytes]:
@@ -168,5 +198,6 @@ def _encode_array(array: NDArray[Any]) -> tuple[str, bytes]:
 
 
 def _decode_array(_: type, stored: tuple[str, bytes]) -> NDArray[Any]:
-    array = np.frombuffer(stored[1], np.dtype(stored[0]))
+    kind, data = stored
+    array = np.frombuffer(data, np.dtype(kind))
     return array.astype(array.dtype.newbyteorder("="))

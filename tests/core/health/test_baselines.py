@@ -56,6 +56,20 @@ def test_a_faulty_source_is_refused_until_it_recovers(fault):
     assert monitor.baseline.samples == DEADLINE
 
 
+def test_a_source_that_opens_with_a_long_run_is_told_the_remedy():
+    x = np.random.default_rng(0).random(LEARN) < 0.002
+    x[:300] = False
+    (alarm,), report = judge(x, baseline_samples=DEADLINE)
+    assert (alarm.check, report.status) == ("stuck", "ok")
+    assert "declare min_entropy" in alarm.message
+    assert judge(x, baseline_samples=DEADLINE, min_entropy=0.002)[0] == []
+
+
+def test_noise_too_fine_to_measure_is_no_baseline():
+    alarms, report = judge(Source(1).read(DEADLINE).astype(int) + 2**62, baseline_samples=50_000)
+    assert (alarms, report.status, report.learning) == ([], "unjudged", True)
+
+
 def test_a_sensor_raises_nothing():
     alarms, report = judge(np.full(5000, 21.5), profile="sensor")
     assert (alarms, report.alarms_total, report.learning, report.mean) == ([], {}, False, 21.5)
@@ -85,11 +99,15 @@ def test_a_baseline_holds_no_samples():
             assert samples.isdisjoint(stored.tolist())
 
 
-def with_short_array(data):
-    fields = msgspec.msgpack.decode(data[HEADER:])
-    fields["groups"][1] = fields["groups"][1][:-1]
-    body = msgspec.msgpack.encode(fields)
-    return data[: HEADER - 32] + hashlib.sha256(body).digest() + body
+def rewriting(field, change):
+    """Return a damage that changes one field, and leaves a checksum that matches."""
+
+    def damage(data):
+        fields = msgspec.msgpack.decode(data[HEADER:])
+        body = msgspec.msgpack.encode({**fields, field: change(fields[field])})
+        return data[: HEADER - 32] + hashlib.sha256(body).digest() + body
+
+    return damage
 
 
 @pytest.mark.parametrize(
@@ -100,7 +118,12 @@ def with_short_array(data):
         (lambda data: data[:-1], "checksum"),
         (lambda data: data[:999] + bytes([data[999] ^ 1]) + data[1000:], "checksum"),
         (lambda data: data[:18] + b"\x09" + data[19:], "format version 9"),
-        (with_short_array, "wrong size"),
+        (rewriting("groups", lambda array: [array[0], array[1][:-1]]), "wrong size"),
+        (rewriting("groups", lambda array: array[:1]), "damaged"),
+        (rewriting("longest_run", lambda run: -1), "no source gives"),
+        (rewriting("most_repeats", lambda count: 513), "no source gives"),
+        (rewriting("scale", lambda scale: {**scale, "width": 0.0}), "no source gives"),
+        (rewriting("blocks", lambda blocks: {**blocks, "count": np.nan}), "no source gives"),
     ],
 )
 def test_a_damaged_baseline_is_refused(damage, message):

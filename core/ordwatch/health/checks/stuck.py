@@ -24,6 +24,7 @@ class Stuck:
         self._cutoff = self._cutoff or self._context.run_cutoff
         limit = max(_SHORTEST, self._cutoff or 0)
         growth = 0 if self._cutoff else _TIMES_THE_LONGEST
+        hint = "" if self._cutoff else "; if that is normal for this source, declare min_entropy"
         for offset, run in self._runs.scan(batch.samples, limit, growth):
-            message = f"the output is stuck: one value has repeated {run:,} times in a row"
+            message = f"the output is stuck: one value has repeated {run:,} times in a row{hint}"
             yield Event(batch.index(offset), message if run else None)
