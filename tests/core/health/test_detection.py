@@ -87,6 +87,28 @@ def test_chaos_raises_the_forecast_skill_and_lost_bandwidth_raises_alpha_e():
     assert "rose" in first(judge(faulty("bandwidth-loss"), learned())[0], "alpha_e").message
 
 
+@pytest.mark.parametrize("frequency", [6e-5, 1e-4, 2.5e-4])
+def test_hum_far_below_the_sample_rate_is_named(frequency):
+    alarm = first(judge(faulty("tone", frequency=frequency), learned())[0], "spectrum")
+    assert float(alarm.message.split()[3]) == pytest.approx(frequency, abs=1 / 16384)
+
+
+def test_interleaving_is_named_at_half_the_sample_rate_wherever_it_starts():
+    x, baseline = Source(1, "band-limited").read(1 << 16), learned("band-limited")
+    for at in range(8000, 16384, 200):
+        alarm = first(judge(inject(x, "interleave", at), baseline)[0], "spectrum")
+        assert "at 0.5 of" in alarm.message
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize(("mean", "deviation"), [(128, 30), (0, 300), (32768, 3000)])
+def test_a_stuck_bit_is_named_in_codes_held_as_floats(dtype, mean, deviation):
+    x = np.rint(np.random.default_rng(0).normal(mean, deviation, DEADLINE)).astype(dtype)
+    alarms, _ = judge(inject(x, "stuck-bit", 100_000), baseline_samples=1 << 16)
+    assert min(alarm.sample for alarm in alarms) > 100_000
+    assert first(alarms, "stuck_bit").message.startswith("bit 0 is stuck")
+
+
 def test_a_flicker_source_is_judged_by_its_steps():
     source = Source(3, "flicker", "f64")
     x = source.read(1 << 20)

@@ -16,7 +16,8 @@ from ordwatch.jit import summing_kernel
 
 # A band is two neighbouring cells: four frequencies, so that a line between two is not missed.
 _BANDS = CELLS - 1
-_FIRST_BAND = 2  # below this lie drift and wander
+_LEVEL_BANDS, _SLOPE_BANDS = 2, 32  # the lowest bands, which a wandering level or slope fills
+_FLAT, _FRAMES_TO_TELL = 2.0, 16  # no wander: under this many times the next cells' power
 _RISE = 4.0  # the rise in a band's power that the likelihood ratio is tuned to
 _SIDE, _GUARD = 8, 1  # cells: a line must stand above both its sides, beyond a guard
 _PAD = _SIDE + _GUARD
@@ -39,6 +40,7 @@ class SpectralLines:
         self._sums = np.zeros(_BANDS, np.float32)
         self._limit = context.limit(FRAME / _BANDS)
         self._active = False
+        self._first_band = _first_band(context)
 
     def judge(self, batch: Batch) -> Iterator[Event]:
         if (frames := batch.frames) is None:
@@ -47,6 +49,8 @@ class SpectralLines:
             if not self._spectrum.can_judge(broken):
                 continue
             power = frames.power[number]
+            # A value held over a gap is wander too. No evidence lifts a sum from −∞.
+            self._sums[: max(self._first_band, _LEVEL_BANDS if broken else 0)] = -np.inf
             bar = self._limit * RECOVERED if self._active else self._limit
             if _add_evidence(power, self._inverse, self._sums, self._limit, bar) != self._active:
                 self._active = not self._active
@@ -56,7 +60,8 @@ class SpectralLines:
 
     def _message(self, power: Singles) -> str:
         bands = np.flatnonzero(self._sums >= np.float32(self._limit))
-        places = (2 * bands[:, None] + np.arange(1, 5)).ravel()
+        # A strong line's skirt can fire a band before the line's own does, so look beside it too.
+        places = (2 * bands[:, None] + np.arange(-1, 7)).ravel().clip(1, FRAME // 2)
         place = places[power[places].argmax()]
         healthy = self._spectrum.envelope[(place - 1) // 2] + self._spectrum.floor
         above = 10 * math.log10(power[place] / healthy + 1e-9)
@@ -65,6 +70,16 @@ class SpectralLines:
             f"new line at {place / FRAME:.4g} of the sample rate, {above:.0f} dB above the "
             f"healthy spectrum{hint}"
         )
+
+
+def _first_band(context: Context) -> int:
+    """Return the lowest band in which a line can be told from the source's own wander."""
+    if context.baseline and context.baseline.slope_wanders:
+        return _SLOPE_BANDS
+    spectrum = context.require_spectrum()
+    low, above = np.split(spectrum.cells[: _LEVEL_BANDS + 2 * _SIDE], [_LEVEL_BANDS])
+    flat = spectrum.frames >= _FRAMES_TO_TELL and low.max() < _FLAT * np.median(above)
+    return 0 if flat else _LEVEL_BANDS
 
 
 @summing_kernel
@@ -86,8 +101,7 @@ def _add_evidence(
     slope, cost = np.float32(2 * (1 - 1 / _RISE)), np.float32(4 * np.log(_RISE))
     top, most = np.float32(limit), np.float32(limit * _MOST_OF_AN_ALARM)
     over = np.int32(0)
-    for i in range(_BANDS - _FIRST_BAND):
-        j = _FIRST_BAND + i
+    for j in range(_BANDS):
         # A broad rise, as from more power or from gaps, is no line.
         around = max(sides[j], sides[j + _PAD + 2 + _GUARD], np.float32(1))
         evidence = slope * (ratios[_PAD + j] + ratios[_PAD + j + 1]) / around - cost
