@@ -78,6 +78,12 @@ class Context:
             raise Off("the baseline's level wanders, as flicker noise does")
         return baseline
 
+    def require_steady_slope(self) -> Baseline:
+        baseline = self.require_baseline()
+        if baseline.slope_wanders:
+            raise Off("the baseline's slope wanders, as that of 1/f^3 noise does")
+        return baseline
+
     def require_steps(self) -> Baseline:
         baseline = self.require_baseline()
         if not baseline.blocks.mean[STEP]:

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from ordwatch.arrays import Floats
+from ordwatch.arrays import Floats, Ints
 from ordwatch.health.baseline import Baseline
 from ordwatch.health.scale import BINS
 
@@ -11,6 +11,7 @@ from ordwatch.health.scale import BINS
 GAIN = 1.02 / 0.98
 OFFSET = 0.1
 WANDERS = 6  # a statistic that wanders may go this many times as far as it did in the baseline
+_FINE = 8  # bins a σ
 
 
 def shares(baseline: Baseline) -> Floats:
@@ -23,33 +24,32 @@ def offset(baseline: Baseline) -> float:
     return max(OFFSET, WANDERS * baseline.wander)
 
 
-def drift_before_digitising(baseline: Baseline) -> Floats:
-    """Return the bins' shares at each extreme of drift, in Gaussian noise behind fixed thresholds.
+def _before_digitising(baseline: Baseline) -> Floats:
+    """Return the bins' shares under each drift, in Gaussian noise behind fixed thresholds.
 
     That is how drift shows in bits, and in an ADC whose noise spans few codes.
     """
     quantiles = ndtri(_below_edges(baseline))
-    return np.diff([ndtr((quantiles - shift) / gain) for gain, shift in _extremes(baseline)])
+    gain, shift = _drifts(offset(baseline))
+    return np.asarray(np.diff(ndtr((quantiles - shift) / gain)))
 
 
-def drift_after_digitising(baseline: Baseline) -> Floats:
-    """Return the bins' shares at each extreme of drift, with the histogram moved and stretched."""
+def _after_digitising(baseline: Baseline) -> Floats:
+    """Return the bins' shares under each drift, with the histogram moved and stretched."""
     below, edges = _below_edges(baseline), np.arange(BINS + 1.0)
     mean = np.diff(below) @ (edges[:-1] + 0.5)
-    deviation = deviations(np.diff(below))
-    moved = np.array(
-        [
-            np.interp(mean + (edges - mean - shift * deviation) / gain, edges, below)
-            for gain, shift in _extremes(baseline)
-        ]
-    )
+    deviation = float(deviations(np.diff(below)))
+    knots = _filled_edges(baseline.histogram)
+    # Where in its bin a peak or a sharp end lies is unknown, so allow a bin more if that is little.
+    gain, shift = _drifts(offset(baseline) * deviation + (deviation > _FINE))
+    moved = np.interp(mean + (edges - mean - shift) / gain, knots, below)
     moved[:, 0], moved[:, -1] = 0, 1
     return np.diff(moved)
 
 
 def drifted_shares(baseline: Baseline) -> Floats:
     """Return every histogram that drift allows, one a row, the baseline's own among them."""
-    return np.vstack([drift_before_digitising(baseline), drift_after_digitising(baseline)])
+    return np.vstack([_before_digitising(baseline), _after_digitising(baseline)])
 
 
 def deviations(histograms: Floats) -> Floats:
@@ -63,6 +63,20 @@ def _below_edges(baseline: Baseline) -> Floats:
     return np.append(0, np.cumsum(baseline.histogram) / baseline.histogram.sum())
 
 
-def _extremes(baseline: Baseline) -> list[tuple[float, float]]:
-    shifts = offset(baseline) * np.linspace(-1, 1, 5)
-    return [(gain, shift) for gain in (1 / GAIN, 1, GAIN) for shift in shifts]
+def _filled_edges(histogram: Ints) -> Floats:
+    """Return the bins' edges, with the outermost samples drawn in to their neighbours' density.
+
+    A uniform source ends sharply, part of the way through a bin, and drift empties whole bins.
+    """
+    edges = np.arange(BINS + 1.0)
+    first, last = np.flatnonzero(histogram)[[0, -1]]
+    if last - first > 1:
+        edges[first] += max(1 - histogram[first] / max(histogram[first + 1], 1), 0)
+        edges[last + 1] -= max(1 - histogram[last] / max(histogram[last - 1], 1), 0)
+    return edges
+
+
+def _drifts(farthest: float) -> tuple[Floats, Floats]:
+    """Return a column of gains and one of shifts, close enough to pass a peak through every bin."""
+    gains, shifts = np.meshgrid([1 / GAIN, 1, GAIN], np.linspace(-farthest, farthest, 13))
+    return gains.reshape(-1, 1), shifts.reshape(-1, 1)

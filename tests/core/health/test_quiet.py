@@ -2,7 +2,8 @@ import colorednoise
 import numpy as np
 import pytest
 
-from tests.core.health.common import LEARN, checks, judge, random_bytes
+from ordwatch import Monitor, Settings
+from tests.core.health.common import DEADLINE, LEARN, checks, feed, judge, random_bytes
 from tests.support.hardware import OUTPUTS, Source
 from tests.support.outside import capture
 
@@ -18,6 +19,26 @@ def assert_quiet(x, **settings):
 @pytest.mark.parametrize("learn", [50_000, LEARN])
 def test_a_drifting_source_is_quiet(output, learn):
     assert_quiet(Source(1, "band-limited", output, 1 << 20).read(LENGTH), baseline_samples=learn)
+
+
+@pytest.mark.parametrize("codes", [1, 2, 3, 5, 11, 64])
+@pytest.mark.parametrize(("gain", "offset"), [(1, 1), (1, -1), (-1, 1), (-1, -1)])
+def test_a_uniform_source_may_drift_from_one_extreme_to_the_other(codes, gain, offset):
+    side = np.where(np.arange(LEARN + DEADLINE) < LEARN, 1, -1)
+    unit = np.random.default_rng(codes).uniform(-(3**0.5), 3**0.5, len(side))
+    drifted = unit * (1 + 0.02 * gain * side) + 0.05 * offset * side
+    assert_quiet(np.rint(codes * drifted + 0.3).astype(np.int16))
+
+
+def test_steep_flicker_is_quiet_against_short_baselines_but_shows_a_gross_change():
+    x = colorednoise.powerlaw_psd_gaussian(3, 1 << 20, random_state=4)
+    for start in range(0, len(x) - 50_000, 125_000):
+        monitor = Monitor(Settings(baseline_samples=50_000))
+        feed(monitor, x[start : start + 50_001])
+        alarms, report = judge(x, monitor.baseline)
+        assert alarms == []
+        assert "slope wanders" in report.off["bandwidth"]
+    assert "power" in checks(judge(x[:DEADLINE] / 100, monitor.baseline)[0])
 
 
 @pytest.mark.parametrize("alpha", [-1, 0.5, 1, 2, 3])

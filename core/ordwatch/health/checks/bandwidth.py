@@ -19,6 +19,7 @@ class Bandwidth:
     name = "bandwidth"
 
     def __init__(self, context: Context) -> None:
+        context.require_steady_slope()
         blocks = context.require_steps().blocks
         self._normal = normal = blocks.mean[ROUGHNESS]
         allowed = normal * (_SMALLEST + _PER_TIE * blocks.mean[NEAR_TIES]) + blocks.error[ROUGHNESS]

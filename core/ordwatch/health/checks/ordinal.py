@@ -11,7 +11,7 @@ _SHIFT = 3.0  # spreads: windows are long, so few of them must be enough
 
 
 def require_windows(context: Context) -> Baseline:
-    baseline = context.require_baseline()
+    baseline = context.require_steady_slope()
     if baseline.windows.count < _FEWEST_WINDOWS:
         raise Off(f"the baseline spans too few windows; it needs about {_FEWEST_WINDOWS + 1}")
     return baseline

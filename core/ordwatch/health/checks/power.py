@@ -11,6 +11,7 @@ from ordwatch.health.results import Event
 from ordwatch.health.survey import AMPLITUDE, STEP
 
 _STEADY_STEPS = 0.03  # the scatter of the RMS step from block to block, up to which it is chance
+_WANDERING_SLOPE = 10.0  # the factor by which the RMS step may move, where the slope wanders
 
 
 class Power:
@@ -28,14 +29,17 @@ class Power:
             context.require_steps()
             # Steps that scatter much more than chance allows wander too.
             wander = max(blocks.deviation[STEP] / self._normal - _STEADY_STEPS, 0)
-            most *= 1 + drift.WANDERS * wander
+            most *= _WANDERING_SLOPE if baseline.slope_wanders else 1 + drift.WANDERS * wander
             least = 1 / most
         elif own := drift.deviations(drift.shares(baseline)):
-            ratios = drift.deviations(drift.drift_before_digitising(baseline)) / own
+            ratios = drift.deviations(drift.drifted_shares(baseline)) / own
             least, most = min(least, ratios.min()), max(most, ratios.max())
-        low = self._normal * least - blocks.error[column]
-        high = self._normal * most + blocks.error[column]
-        self._cusum = Cusum.gaussian(column, low, high, blocks.spread[column], context.limit(BLOCK))
+        error, spread = blocks.error[column], blocks.spread[column]
+        if baseline.slope_wanders:
+            # The factor covers the scatter. Taking that off too would leave no fall to detect.
+            error, spread = 0.0, _STEADY_STEPS * least * self._normal
+        low, high = self._normal * least - error, self._normal * most + error
+        self._cusum = Cusum.gaussian(column, low, high, spread, context.limit(BLOCK))
 
     def judge(self, batch: Batch) -> list[Event]:
         return self._cusum.events(batch.amplitudes, self._message)
