@@ -17,6 +17,7 @@ from ordwatchd.topics import output_topic, subscriptions
 FIRST_PAUSE, LONGEST_PAUSE = 0.25, 5.0  # seconds between attempts to connect
 RESUBSCRIBE_SECONDS = 10.0  # after a refusal: the broker's ACL may have been mended
 FAREWELL_SECONDS = 2.0
+ALARM_ATTEMPTS = 3  # connections: a broker may hang up on a message that it will never take
 # Replies queue behind a flood of messages, so only the keepalive may declare the broker dead.
 PATIENT = math.inf
 
@@ -31,6 +32,7 @@ class Link:
         self._client: Client | None = None
         self._filters_changed, self._leave = asyncio.Event(), asyncio.Event()
         self._closing = False
+        self._attempts = 0  # at sending the oldest alarm
         self._trouble = Throttle()
         self.tried = asyncio.Event()
         """Set once the first attempt to subscribe has ended, well or badly."""
@@ -144,7 +146,15 @@ class Link:
             added.clear()
             while alarms:
                 first = alarms[0]  # it stays until it is acknowledged, to outlast a reconnection
-                await client.publish(*first, qos=1, timeout=PATIENT)
+                self._attempts += 1
+                if self._attempts <= ALARM_ATTEMPTS:
+                    await client.publish(*first, qos=1, timeout=PATIENT)
+                else:
+                    log.warning(
+                        "gave up publishing an alarm on %s: each attempt ended the connection",
+                        first[0],
+                    )
+                self._attempts = 0
                 if alarms[0] is first:
                     alarms.popleft()
             await added.wait()

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from itertools import zip_longest
 
 MAX_TOPIC_LENGTH = 1024  # a topic becomes a label on some sixty series
+# Output topics add two levels, and brokers hang up beyond their limit: Mosquitto's is 200.
+MAX_TOPIC_LEVELS = 100
 OWN_OUTPUT = ("ordwatch/forecast/", "ordwatch/alarm/", "ordwatch/status/")
 
 
@@ -21,7 +23,8 @@ def has_wildcard(filter: str) -> bool:
 
 
 def is_topic(name: str) -> bool:
-    return 0 < len(name) <= MAX_TOPIC_LENGTH and not has_wildcard(name)
+    fits = 0 < len(name) <= MAX_TOPIC_LENGTH and name.count("/") < MAX_TOPIC_LEVELS
+    return fits and not has_wildcard(name)
 
 
 def filter_problem(filter: str) -> str | None:
@@ -29,6 +32,8 @@ def filter_problem(filter: str) -> str | None:
     levels = filter.split("/")
     if not 0 < len(filter) <= MAX_TOPIC_LENGTH or not filter.isprintable():
         return f"give a topic filter of 1 to {MAX_TOPIC_LENGTH} printable characters"
+    if len(levels) > MAX_TOPIC_LEVELS:
+        return f"has too many levels; use {MAX_TOPIC_LEVELS} or fewer"
     if levels[0] in ("$share", "$queue"):
         return (
             "a shared subscription deals one topic's messages out in turn, which ruins serial "

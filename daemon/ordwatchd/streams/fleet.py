@@ -19,7 +19,7 @@ class Fleet:
 
     def __init__(self, shared: Shared) -> None:
         self._shared = shared
-        self._entries: Entries = {}
+        self.entries: Entries = {}
         self._streams: dict[str, Stream] = {}
         self._routes: dict[str, list[Stream]] = {}
         self._stand_ins: dict[StreamConfig, Stream] = {}
@@ -44,13 +44,13 @@ class Fleet:
     def configure(self, config: Config, entries: Entries, notes: Iterable[Note]) -> None:
         """Take a new configuration. A stream whose entry is unchanged carries on untouched."""
         self._shared.config, self._shared.budget.limits = config, config.limits
-        kept = {entry for entry, ref in self._entries.items() if entries.get(entry, ()) == ref}
+        kept = {entry for entry, ref in self.entries.items() if entries.get(entry, ()) == ref}
         for stream in self.streams():
             if stream.entry not in kept:
                 self.remove(stream)
         for entry in self._stand_ins.keys() - kept:
             self._stand_ins.pop(entry).close()
-        self._entries, self._routes = entries, {}
+        self.entries, self._routes = entries, {}
         self._wild = [entry for entry in entries if has_wildcard(entry.topic)]
         self._named = {}
         remembered = {note.stream: note for note in notes}
@@ -89,7 +89,7 @@ class Fleet:
     def forget(self, stream: Stream) -> None:
         log.info("%s: forgotten", stream.label)
         self.remove(stream)
-        if stream.topic == stream.entry.topic and stream.entry in self._entries:
+        if stream.topic == stream.entry.topic and stream.entry in self.entries:
             self._stream(stream.topic, stream.entry)  # the configuration still asks for it
 
     def streams(self) -> list[Stream]:
@@ -103,7 +103,7 @@ class Fleet:
         if topic.startswith(OWN_OUTPUT) or topic == self._shared.config.broker.status_topic:
             return []
         if not is_topic(topic):
-            self._ignore("bad_topic", topic[:80], "its topic is too long or not a valid name")
+            self._ignore("bad_topic", topic[:80], "its topic is too long, too deep or invalid")
             return []
         entries = self._named.get(topic, []) + [e for e in self._wild if overlap(e.topic, topic)]
         self.ignored["unmatched"] += not entries
@@ -124,7 +124,7 @@ class Fleet:
             self._full = True
             self._ignore("stream_limit", topic, "limits.streams is reached")
         else:
-            stream = Stream(topic, entry, self._entries[entry], self._shared, note)
+            stream = Stream(topic, entry, self.entries[entry], self._shared, note)
             self._streams[label] = stream
             self._shared.pace.make_room(len(self._streams))
             self._shared.budget.divide(len(self._streams))

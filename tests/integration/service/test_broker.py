@@ -171,6 +171,21 @@ def test_an_alarm_raised_with_no_connection_is_sent_after_a_reload_mends_it(sect
     with_link(replace(good, username="nobody"), scenario, outbox)
 
 
+def test_an_alarm_that_the_broker_hangs_up_on_holds_up_no_other(
+    section, client, caplog, monkeypatch
+):
+    monkeypatch.setattr("ordwatchd.link.FIRST_PAUSE", 0.01)
+    outbox = Outbox()
+    for label in ("a/" * 300, "next"):  # Mosquitto closes the connection beyond 200 levels
+        outbox.alarm(label, Alarm("stuck", 5, "stuck"), "raised")
+
+    async def scenario(link, received):
+        await until(lambda: client.payloads("ordwatch/alarm/next"))
+
+    with_link(section("mqtt"), scenario, outbox)
+    assert "gave up publishing an alarm on ordwatch/alarm/a/a/" in caplog.text
+
+
 def test_client_ids_differ_within_one_process(section):
     async def main():
         async with connect(section("mqtt")) as first, connect(section("mqtt")) as second:
