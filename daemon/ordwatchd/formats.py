@@ -23,6 +23,10 @@ def sample_type(format: str) -> np.dtype[Any]:
     return np.dtype(np.float64 if format in ("text", "json") else np.uint8)
 
 
+def sample_bits(format: str) -> int:
+    return 1 if format.startswith("bits") else 8 * sample_type(format).itemsize
+
+
 def word_size(format: str) -> int:
     """Return the bytes that a binary format cannot be cut within."""
     return WORDS[format].itemsize if format in WORDS else 1

@@ -21,14 +21,14 @@ from ordwatchd.streams.fleet import Entries, Fleet
 from ordwatchd.streams.inbox import Budget
 from ordwatchd.streams.memory import reconcile
 from ordwatchd.streams.pace import Pace
-from ordwatchd.streams.stream import Shared
+from ordwatchd.streams.stream import Shared, Stream
 from ordwatchd.streams.workers import Workers
 from ordwatchd.threads import in_thread
 from ordwatchd.view import ServiceView
 
 TICK_SECONDS = 0.5
 STALL_SECONDS = 60.0  # a turn takes milliseconds. Under systemd, WatchdogSec applies instead
-DRAIN_SECONDS = 3.0
+DRAIN_SECONDS, SAVE_SECONDS = 3.0, 2.0  # the most that a stop waits for workers and for the disk
 NEED_A_RESTART = ("listen", "state_dir", "workers")
 
 _warm_up = functools.cache(warm_up)
@@ -102,7 +102,7 @@ class Service:
                 await asyncio.shield(link)
         finally:
             self._link.stop_receiving()
-            await in_thread(self._finish)
+            await self._finish()
             self._link.close()
             await asyncio.wait([link], timeout=2 * FAREWELL_SECONDS if self._link.up else 0.1)
             link.cancel()
@@ -119,9 +119,16 @@ class Service:
         self._fleet.configure(config, entries, notes)
         self._link.configure(config)
 
-    def _finish(self) -> None:
-        self._shared.workers.finish(DRAIN_SECONDS)
-        reconcile(self._shared.state, self._fleet.streams())
+    async def _finish(self) -> None:
+        await in_thread(lambda: self._shared.workers.finish(DRAIN_SECONDS))
+        try:
+            await asyncio.wait_for(self._reconcile(), SAVE_SECONDS)
+        except TimeoutError:
+            log.warning("state_dir does not answer; the newest streams may not be remembered")
+
+    async def _reconcile(self) -> list[Stream]:
+        streams = self._fleet.streams()
+        return await in_thread(lambda: reconcile(self._shared.state, streams))
 
     async def _keep_time(self) -> None:
         while True:
@@ -135,8 +142,7 @@ class Service:
     async def _keep_state(self) -> None:
         while True:
             await asyncio.sleep(TICK_SECONDS)
-            step = functools.partial(reconcile, self._shared.state, self._fleet.streams())
-            for stream in await in_thread(step):
+            for stream in await self._reconcile():
                 self._fleet.forget(stream)
 
     async def _answer_reloads(self) -> None:
@@ -163,7 +169,12 @@ class Service:
         for key in NEED_A_RESTART:
             if getattr(config, key) != getattr(self._shared.config, key):
                 raise UserError(f"{key}: cannot change while running; restart instead")
-        return config, *self._prepare(config)
+        entries, notes = self._prepare(config)
+        for i, (entry, reference) in enumerate(entries.items()):
+            # One that is in alarm already must not stand in the way of other changes.
+            if reference and reference.problem and reference != self._fleet.entries.get(entry):
+                raise UserError(f"streams[{i}].baseline: {reference.problem}")
+        return config, entries, notes
 
     def _stalled(self) -> str | None:
         seconds = self._shared.workers.longest_turn()

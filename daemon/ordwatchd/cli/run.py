@@ -78,6 +78,7 @@ def _from_options(values: dict[str, Any]) -> "Config":
             **shared.given(StreamConfig, values | {"format": values["format"].lower()}),
             settings=options.settings_from(values),
         )
+        stream.require_baseline()
         broker = Broker(url=values["broker"], **shared.given(Broker, values))
         broker.require_secrets()
         return Config(**shared.given(Config, values | {"broker": broker, "streams": (stream,)}))
@@ -88,11 +89,13 @@ def _serve(read_config: Callable[[], "Config"]) -> None:
 
     from ordwatchd.logs import start_logging
     from ordwatchd.service import Service
+    from ordwatchd.threads import Detached
 
     service = Service(read_config(), read_config)
 
     async def until_signalled() -> None:
         loop, stop = asyncio.get_running_loop(), asyncio.Event()
+        loop.set_default_executor(Detached())  # aiomqtt connects there
         loop.add_signal_handler(signal.SIGTERM, stop.set)
         loop.add_signal_handler(signal.SIGINT, stop.set)
         loop.add_signal_handler(signal.SIGHUP, service.reload)

@@ -32,11 +32,16 @@ def load(path: str | Path) -> Config:
         config.broker.require_secrets()
     except SettingError as error:
         raise UserError(f"{path}: broker.{error}") from None
+    for i, entry in enumerate(config.streams):
+        try:
+            entry.require_baseline()
+        except SettingError as error:
+            raise UserError(f"{path}: streams[{i}].{error}") from None
     return config
 
 
 def load_offline(path: str | Path) -> Config:
-    """Like `load`, for commands that need no broker and may not be able to read its secrets."""
+    """Like `load`, for commands that need none of the secrets and baselines that it names."""
     try:
         with Path(path).open("rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)
@@ -164,7 +169,8 @@ def _number(kind: type, text: str, key: str) -> float:
 
 
 def _path(text: str, key: str, folder: Path) -> Path:
-    expanded = os.path.expandvars(text)
+    if not (expanded := os.path.expandvars(text)):  # it would mean the configuration's folder
+        raise SettingError(key, "is empty; give a path, or remove the key")
     if expanded.startswith("$") and key.startswith("broker."):
         return Path(expanded)  # refused only when the secret is wanted
     if expanded.startswith("$"):

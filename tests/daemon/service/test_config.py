@@ -10,6 +10,8 @@ from ordwatchd import topics
 from ordwatchd.config import load
 from ordwatchd.config.loader import load_offline
 from ordwatchd.errors import UserError
+from ordwatchd.streams.baselines import load_reference
+from tests.daemon.service.rig import noise
 from tests.support.command import ordwatch
 from tests.support.outside import ROOT
 
@@ -64,12 +66,17 @@ MISTAKES = [
     (stream("profile: rng"), "streams[0].profile: 'rng' is not known; use one of raw,"),
     (stream("publish_forecasts: maybe"), "streams[0].publish_forecasts: 'maybe' is not known"),
     (stream("baseline: absent.bin"), "streams[0].baseline: cannot read"),
+    (stream("min_entropy: 9"), "streams[0].min_entropy: 9 is more than a sample of u8 holds"),
+    (stream("min_entropy: 7.5").replace("u8", "bits"), "streams[0].min_entropy: 7.5 is more"),
+    (filters("a/" * 199 + "#"), "streams[0].topic: has too many levels"),
     (filters("$share/group/rng/#"), "streams[0].topic: a shared subscription deals"),
     (filters("rng/#/raw"), "streams[0].topic: 'rng/#/raw' is not a filter"),
     (filters("ordwatch/forecast/#"), "streams[0].topic: 'ordwatch/forecast/#' is ordwatch's own"),
     (filters("a", "a"), "streams[1].topic: 'a' and 'a' in streams[0] give the same stream label"),
     (filters("a/+", "+/b"), "streams[0].topic: 'a/+' and '+/b' in streams[1] give the same"),
     (BROKER + STREAMS + "listen: 9000", "listen: '9000' is not an address"),
+    (BROKER + STREAMS + "listen: 10.0..1:9000", "listen: '10.0..1:9000' is not an address"),
+    (BROKER + STREAMS + "state_dir: ''", "state_dir: is empty"),
     (BROKER + STREAMS + "limits: {buffered_bytes: 9}", "limits.buffered_bytes: must hold two"),
     (broker("url: 'localhost:1'"), "broker.url: is not a broker's address"),
     (broker("url: 'mqtt://me:hunter2@h'"), "broker.url: may hold no credentials"),
@@ -142,6 +149,14 @@ def test_check_lists_the_streams_or_exits_with_2(tmp_path):
     bad = ordwatch("check", path)
     assert (bad.returncode, bad.stderr.count("\n")) == (2, 1)
     assert bad.stderr.startswith(f"{path}: streams[0].baseline: ")
+
+
+def test_the_file_that_the_baseline_key_names_can_be_recorded(tmp_path):
+    (path := tmp_path / "o.yaml").write_text(stream("baseline: new.baseline"))
+    (capture := tmp_path / "healthy.bin").write_bytes(noise(1 << 18).tobytes())
+    where = ("--config", path, "--output", tmp_path / "new.baseline")
+    assert ordwatch("baseline", "record", "a", capture, *where).stderr == ""
+    assert load_reference(load(path).streams[0]).problem is None
 
 
 LEVELS = st.lists(st.sampled_from(["a", "b", "", "+"]), min_size=1, max_size=3).map("/".join)

@@ -70,6 +70,9 @@ def test_sighup_keeps_windows_and_a_bad_file_changes_nothing(tmp_path, broker, c
         scrape = daemon.wait_for("config_last_reload_successful", 0)
         assert scrape.streams() == {"kept/a", "old"}
         assert "streams[0].window: 5 is too short" in daemon.log
+        (tmp_path / "short.bin").write_bytes(b"abc")
+        daemon.reload(streams=[kept | {"baseline": "short.bin"}])
+        daemon.wait_for_log("the old configuration stays: streams[0].baseline: ")
         daemon.reload(streams=[new, kept], workers=99)
         daemon.wait_for_log("workers: cannot change while running")
         daemon.reload(workers=None)

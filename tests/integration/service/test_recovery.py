@@ -1,5 +1,6 @@
 """The daemon recovers by itself."""
 
+import socket
 import subprocess
 import sys
 
@@ -10,7 +11,7 @@ from ordwatchd.state import State
 from tests.daemon.service.rig import indexed
 from tests.support.brokers import Embedded, Mosquitto, wait_for
 from tests.support.command import ordwatch
-from tests.support.daemon import Daemon
+from tests.support.daemon import COLD_START, Daemon
 
 LEARNED = 1 << 18
 RNG = {"topic": "rng/+", "format": "u8", "baseline_samples": LEARNED, "learn_for": 0}
@@ -113,6 +114,24 @@ def test_state_outlasts_kill_9_and_the_commands_work_beside_the_daemon(tmp_path,
         assert ordwatch("forget", "rng/a", *config).returncode == 0
         daemon.wait_for("alarm", None, stream="rng/a")
         assert list(daemon.state_dir.iterdir()) == []
+
+
+def test_neither_a_mute_broker_nor_a_hung_disk_holds_up_the_stop(tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import threading, ordwatchd.state\n"
+        "ordwatchd.state.State.changed_listing = lambda _: threading.Event().wait()\n"
+    )
+    with socket.create_server(("127.0.0.1", 0)) as mute:
+        broker = {"url": f"mqtts://127.0.0.1:{mute.getsockname()[1]}", "keepalive": 600}
+        daemon = Daemon(tmp_path, broker, [RNG], env={"PYTHONPATH": str(tmp_path)})
+        daemon.start(until="/healthz")
+        try:
+            mute.settimeout(COLD_START)
+            with mute.accept()[0]:  # its TLS handshake now waits for as long as the keepalive
+                assert daemon.stop() == 0
+        finally:
+            daemon.kill()
+    assert "state_dir does not answer" in daemon.log
 
 
 def test_the_short_form_on_the_embedded_broker_stops_cleanly(tmp_path):
