@@ -42,7 +42,8 @@ def file_stem(label: str) -> str:
     '___rng_1-87781baba1c448cf'
     """
     readable = re.sub(r"[^A-Za-z0-9]", "_", label[:80])
-    return f"{readable}-{hashlib.sha256(os.fsencode(label)).hexdigest()[:16]}"
+    digest = hashlib.sha256(label.encode(errors="surrogateescape")).hexdigest()  # in any locale
+    return f"{readable}-{digest[:16]}"
 
 
 def _stamp(status: os.stat_result) -> Stamp:

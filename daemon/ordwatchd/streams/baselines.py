@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from ordwatch import Baseline, Monitor
-from ordwatch.health import BaselineError, HealthReport
+from ordwatch.health import BaselineError
 from ordwatchd.config import StreamConfig
 from ordwatchd.errors import UserError
 from ordwatchd.formats import sample_type
@@ -73,12 +73,12 @@ class BaselineKeeper:
             log.info("%s: learning a baseline", self._label)
         monitor.keep_learning = self._learning and now < self._learn_until
 
-    def after(self, monitor: Monitor, health: HealthReport, now: float) -> None:
+    def after(self, monitor: Monitor, alarmed: bool, now: float) -> None:
         if self._learning and monitor.baseline:
             self._learning = monitor.keep_learning = False
             self._unsaved, self._retry_at = monitor.baseline, now
             log.info("%s: learned its baseline", self._label)
-        elif self._learning and health.active:  # what was learned so far is refused
+        elif self._learning and alarmed:  # what was learned so far is refused
             self._learn_until = now + self._entry.learn_for
         if self._unsaved and now >= self._retry_at:
             self._save(self._unsaved, now)
@@ -97,6 +97,8 @@ class BaselineKeeper:
                 self._unreadable = False
             elif fresh:
                 self._adopt(monitor, self._unsaved, None)
+            if self.problem:  # a copy over the damaged file does not show in the folder's stamp
+                self._retry_at = now + RETRY_SECONDS
         except OSError as error:
             # There may be a baseline, and learning now might learn a fault.
             if fresh or (monitor.baseline is None and not self._unreadable):

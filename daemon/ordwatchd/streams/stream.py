@@ -25,6 +25,7 @@ TURN_SAMPLES = TURN_BYTES = 1 << 22
 TURN_WINDOWS = 1 << 12
 STALE_AFTER = 60.0  # seconds, or
 STALE_INTERVALS = 5  # this many usual intervals if that is longer
+BURST_SECONDS = 5.0  # messages this close to the first count as one, for the usual interval
 PROOF_OF_LIFE = 3  # messages, before which a wildcard's topic may be a slip of the hand
 
 
@@ -64,7 +65,7 @@ class Stream:
         self.cadence = Cadence(note.interval if note else 0.0)
         self.created = time.monotonic()
         self._last_sample_time: float | None = None
-        self._messages = 0
+        self._messages, self._burst_ends = 0, 0.0
         self._last_turn = self._last_forecast = -MIN_REST
         self._strides = (1, 1)
         self._settled: tuple[Counters, Snapshot | None] = (Counters(), None)  # as of a turn's end
@@ -138,10 +139,13 @@ class Stream:
         health = analysis.snapshot.health if analysis.snapshot else HealthReport()
         self._alarms.report(health, fired, shared.config.alarm_hold)
         if self.baseline:
-            self.baseline.after(analysis.monitor, health, now)
+            self.baseline.after(analysis.monitor, bool(fired or health.active), now)
             self._alarms.condition("baseline", self.baseline.problem, analysis.samples)
         if analysis.samples > before:
-            self.cadence.heard(arrival)
+            if arrival >= self._burst_ends:
+                self.cadence.heard(arrival)
+                self._burst_ends = arrival + BURST_SECONDS
+            self.cadence.last = arrival
             self._last_sample_time = time.time() - (time.monotonic() - arrival)
             self._messages += messages
             self._publish_forecast(now)

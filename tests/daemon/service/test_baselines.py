@@ -44,6 +44,28 @@ def test_a_stuck_source_is_not_saved(rig):
     assert not daemon.state.baseline_path("s").exists()
 
 
+def test_a_brief_fault_while_learning_starts_its_seconds_again(rig):
+    daemon = rig(entry(baseline_samples=LEARNED, learn_for=30))
+    daemon.send("s", noise(1000))
+    daemon.wait(29)
+    daemon.send("s", STUCK, noise(LEARNED + 200_000, 1))
+    assert daemon.wait(29)("learning") == 1
+    assert daemon.wait(2)("learning") == 0
+
+
+def test_a_damaged_baseline_that_is_mended_in_place_is_used(rig, saved, monkeypatch):
+    monkeypatch.setattr("ordwatchd.state._SETTLED", -1)  # the folder has long been unchanged
+    data = saved.read_bytes()
+    saved.write_bytes(data[:-1])
+    daemon = rig(entry(**QUICK))
+    daemon.wait(3)
+    assert daemon.alarms() == {"baseline"}
+    saved.write_bytes(data)  # as `cp` does it, which leaves the folder's times as they were
+    daemon.wait(3)
+    daemon.send("s", faded())
+    assert daemon.alarms() & {"baseline", "power"} == {"power"}
+
+
 def test_a_brief_alarm_is_held_then_clears_and_fires_again(rig):
     daemon = rig(entry(stale_after=1000))
     assert daemon.send("s", noise(1000), STUCK, noise(LEARNED, 1))("alarm", check="stuck") == 1

@@ -28,6 +28,27 @@ def test_a_slow_sensor_is_allowed_five_intervals_also_after_a_restart(rig):
     assert restarted.wait(20)("alarm", stream="slow", check="silence") == 1
 
 
+def test_a_sensor_that_sends_in_bursts_is_allowed_five_of_its_pauses(rig):
+    daemon = rig(entry(format="text", profile="sensor"))
+    for _ in range(4):
+        for value in "123":
+            daemon.send("s", value)
+            daemon.wait(1)
+        scrape = daemon.wait(299)
+    assert (scrape("alarms_total"), daemon.alarms()) == (1, set())  # the first pause was news
+    assert (daemon.wait(1190)("alarm"), daemon.wait(20)("alarm")) == (0, 1)
+
+
+def test_outages_do_not_slow_the_silence_alarm_of_a_fast_source(rig):
+    daemon = rig(entry(format="text", profile="sensor"))
+    for outage in range(1, 4):
+        for value in range(6):
+            daemon.send("s", str(value))
+            daemon.wait(2)
+        assert daemon.wait(60)("alarms_total", check="silence") == outage
+        daemon.wait(3600)
+
+
 def test_a_filter_never_heard_from_alarms_under_its_own_name(rig):
     daemon = rig(entry("rng/+"), entry("named", profile="conditioned"))
     assert daemon.wait(61).raised("alarm", "stream", check="silence") == {"rng/+", "named"}
@@ -98,7 +119,8 @@ def test_a_reload_keeps_unchanged_streams_and_restarts_changed_ones(rig):
 
 def test_own_output_and_absurd_topics_make_no_stream(rig):
     daemon = rig(entry("#"))
-    for topic in ("ordwatch/forecast/a", "ordwatch/alarm/a", "ordwatch/status/h", "x" * 2000):
+    own = ("ordwatch/forecast/a", "ordwatch/alarm/a", "ordwatch/status/h")
+    for topic in (*own, "x" * 2000, "x/" * 199):
         assert daemon.send(topic, b"1").streams() == set()
 
 
