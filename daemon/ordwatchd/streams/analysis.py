@@ -4,10 +4,9 @@ import time
 from itertools import groupby
 from typing import Any
 
-import numpy as np
-
 from ordwatch import Alarm, Monitor, Settings, Snapshot
 from ordwatch.arrays import Samples
+from ordwatchd.gaps import Gaps
 from ordwatchd.streams.history import History
 from ordwatchd.streams.inbox import Inbox, Item
 from ordwatchd.streams.payloads import Decoder, Rejected
@@ -38,9 +37,12 @@ class Analysis:
         self.monitor = Monitor(settings)
         self.snapshot: Snapshot | None = None
         self.history = History()
-        self.samples = self.not_finite = self.failed = self.gaps = 0
-        self.windows = self.omega_exceedances = 0
-        self._in_gap = False
+        self.windows = self.omega_exceedances = self._fed = self._failed = 0
+        self._gaps = Gaps()
+
+    @property
+    def samples(self) -> int:
+        return self._fed - self._gaps.samples
 
     def feed(self, runs: list[Run], strides: tuple[int, int], now: float) -> list[Alarm]:
         """Feed the runs, removing each from the list once it is done. Return what fired."""
@@ -48,12 +50,12 @@ class Analysis:
         runs.reverse()
         while runs:
             if (run := runs[-1]) is None:
-                self.gaps += not self._in_gap
-                self._in_gap = True
+                self._gaps.mark()
                 self.monitor.gap()
             else:
                 readings, alarms = self.monitor.feed(run, *strides)
-                self._count(run)
+                self._fed += len(run)
+                self._gaps.add(run)
                 fired += alarms
                 measured += [readings] if len(readings) else []
             runs.pop()
@@ -70,27 +72,15 @@ class Analysis:
     def restart(self, unfed: list[Run]) -> None:
         """Replace a monitor that raised an exception, and whose state is therefore in doubt."""
         self.monitor, self.snapshot = Monitor(self.monitor.settings), None
-        self.failed += sum(len(run) for run in unfed if run is not None)
-        self.gaps += 1
+        self._failed += sum(len(run) for run in unfed if run is not None)
+        self._gaps.mark()
 
     def counters(self) -> Counters:
         return Counters(
             samples=self.samples,
-            dropped=self.failed,
-            missing=self.not_finite,
-            gaps=self.gaps,
+            dropped=self._failed,
+            missing=self._gaps.samples,
+            gaps=self._gaps.runs,
             windows=self.windows,
             omega_exceedances=self.omega_exceedances,
         )
-
-    def _count(self, run: Samples) -> None:
-        if run.dtype.kind == "f" and not (finite := np.isfinite(run)).all():
-            lost = len(run) - int(np.count_nonzero(finite))
-            self.gaps += int(np.count_nonzero(finite[:-1] & ~finite[1:]))
-            self.gaps += not (finite[0] or self._in_gap)
-            self.not_finite += lost
-            self.samples += len(run) - lost
-            self._in_gap = not finite[-1]
-        elif len(run):
-            self.samples += len(run)
-            self._in_gap = False
