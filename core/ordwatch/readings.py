@@ -9,8 +9,8 @@ import numpy as np
 from ordwatch.arrays import Floats, Ints, as_samples
 from ordwatch.flicker.network import shipped_network
 from ordwatch.flicker.reference import shipped_reference
-from ordwatch.ordinal.entropy import entropies, statistical_complexity
-from ordwatch.ordinal.patterns import ORDER, PATTERNS, Codes, count
+from ordwatch.ordinal.entropy import complexity, entropies
+from ordwatch.ordinal.patterns import ORDER, Codes, histogram_of
 from ordwatch.settings import Settings
 from ordwatch.trace import Trace
 from ordwatch.verdict import Verdict, judge
@@ -72,8 +72,8 @@ class Readings(Sequence[Reading]):
         window = self.window(-1)
         if len(self.trace.samples) > 3 * len(window.samples):
             window = replace(window, samples=as_samples(window.samples.copy()))
-        columns = [np.array([getattr(self, name)[-1]]) for name in _COLUMNS]
-        return Readings(*columns, self.settings, window)  # type: ignore[call-arg, arg-type]
+        columns = {name: getattr(self, name)[-1:].copy() for name in _COLUMNS}
+        return Readings(**columns, settings=self.settings, trace=window)
 
     def __len__(self) -> int:
         return len(self.end)
@@ -90,16 +90,14 @@ class Readings(Sequence[Reading]):
             return self.select(row)
         window = self.window(row)
         codes = window.codes(self.settings.ties)
-        counts = np.zeros(PATTERNS + 1, np.int64)
-        count(codes, counts)
-        return self.complete(row, window, codes, counts[:-1])
+        return self.complete(row, window, codes, histogram_of(codes))
 
     def window(self, row: int) -> Trace:
         """Return the decimated samples of one window."""
         end = int(self.end[row]) // self.settings.decimate
         return self.trace.between(end - self.settings.window_length, end)
 
-    def complete(self, row: int, window: Trace, codes: Codes, counts: Ints) -> Reading:
+    def complete(self, row: int, window: Trace, codes: Codes, histogram: Ints) -> Reading:
         """Add the costly measures to one row, given its window's patterns."""
         alpha_e, omega = float(self.alpha_e[row]), float(self.omega[row])
         threshold = float(self.omega_threshold[row])
@@ -114,7 +112,7 @@ class Readings(Sequence[Reading]):
             reference_entropy=float(self.reference_entropy[row]),
             omega=omega,
             omega_threshold=threshold,
-            complexity=statistical_complexity(counts),
+            complexity=complexity(histogram),
             verdict=verdict,
             tied_ratio=tied_ratio,
         )

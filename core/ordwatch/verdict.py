@@ -34,28 +34,35 @@ def judge(
     false_alarm: float,
 ) -> tuple[Verdict, float]:
     """Return a window's verdict, and the share of its samples that equal the one before."""
-    tied = _tied_ratio(samples)
+    tied, mean, deviation, step = _moments(samples)
     if tied > 2 * _STUCK_SHARE - 1.01 and _commonest_share(samples) >= _STUCK_SHARE:
         return "stuck", tied
+    finite = samples
+    if not 1e-140 < deviation < math.inf:
+        _, mean, deviation, step = _moments(finite := _tamed(samples))
     flicker = within_threshold and alpha_e <= MAX_FLICKER_ALPHA
-    signal = np.empty(len(samples), np.float32)
-    if math.isnan(step := _standardise(samples, signal)) and samples.dtype.kind == "f":
-        step = _standardise(_tamed(samples), signal)
-    lines = 0.0 if flicker and step > _ROUGH_STEP else line_share(signal)
+    if flicker and step > _ROUGH_STEP * deviation:
+        return _white_or_flicker(alpha_e, length, false_alarm), tied
+    signal = _standardised(finite, mean, deviation)
+    lines = line_share(signal)
     if lines >= _PURE_LINES:
         return "periodic", tied
     if flicker:
-        mean, spread = shipped_reference().white_alpha_e(length)
-        white = abs(alpha_e - mean) <= _two_sided(false_alarm) * spread
-        return "white" if white else "flicker", tied
+        return _white_or_flicker(alpha_e, length, false_alarm), tied
     if is_irreversible(samples, codes, signal, false_alarm):
         return "deterministic", tied
     return "periodic" if lines >= _MOSTLY_LINES else "coloured", tied
 
 
+def _white_or_flicker(alpha_e: float, length: int, false_alarm: float) -> Verdict:
+    low, high = _white_range(length, false_alarm)
+    return "white" if low <= alpha_e <= high else "flicker"
+
+
 @functools.lru_cache(maxsize=64)
-def _two_sided(level: float) -> float:
-    return NormalDist().inv_cdf(1 - level / 2)
+def _white_range(length: int, level: float) -> tuple[float, float]:
+    alpha_e = NormalDist(*shipped_reference().white_alpha_e(length))
+    return alpha_e.inv_cdf(level / 2), alpha_e.inv_cdf(1 - level / 2)
 
 
 def _commonest_share(samples: Samples) -> float:
@@ -65,36 +72,36 @@ def _commonest_share(samples: Samples) -> float:
 
 
 def _tamed(samples: Samples) -> Samples:
-    """Scale floats so that their squares neither overflow nor vanish, and fill their gaps."""
+    """Return floats whose squares neither overflow nor vanish, with the mean in each gap."""
     finite = np.isfinite(samples)
-    scaled = samples / max(np.abs(samples[finite]).max(), np.finfo(samples.dtype).tiny)
-    return as_samples(np.where(finite, scaled, scaled[finite].mean()))
+    values = samples[finite]
+    if samples.dtype.kind != "f":  # 64-bit words that differ only in bits that floats lack
+        values = values - values.min()
+    scaled = values / max(float(np.abs(values).max()), 1e-300)
+    tamed = np.full(len(samples), scaled.mean(), np.float64)
+    tamed[finite] = scaled
+    return as_samples(tamed)
 
 
 @summing_kernel
-def _tied_ratio(x: Samples) -> float:
-    ties = pairs = np.int32(0)
+def _moments(x: Samples) -> tuple[float, float, float, float]:
+    """Return the share of finite neighbours that are equal, the mean, σ, and the mean step."""
+    origin = np.float64(x[0])
+    ties = pairs = total = squares = steps = 0.0
     for i in range(len(x) - 1):
-        finite = (x[i] - x[i] == 0) & (x[i + 1] - x[i + 1] == 0)
-        ties = np.int32(ties + (finite & (x[i] == x[i + 1])))
-        pairs = np.int32(pairs + finite)
-    return float(ties / pairs)
+        step, offset = abs(np.float64(x[i + 1]) - np.float64(x[i])), x[i + 1] - origin
+        ties += 1.0 if (x[i + 1] == x[i]) & (step == 0) else 0.0
+        pairs += 1.0 if step < np.inf else 0.0
+        total += offset
+        squares += offset * offset
+        steps += step
+    mean = total / len(x)
+    return ties / pairs, float(origin + mean), np.sqrt(squares / len(x) - mean**2), steps / len(x)
 
 
 @summing_kernel
-def _standardise(x: Samples, signal: Singles) -> float:
-    """Put `x` in `signal` with mean 0 and σ 1, and return the mean step between its samples."""
-    origin, total, squares = np.float64(x[0]), 0.0, 0.0
-    for i in range(len(x)):
-        total += x[i] - origin
-        squares += (x[i] - origin) ** 2
-    mean, variance = origin + total / len(x), squares / len(x) - (total / len(x)) ** 2
-    if not 1e-290 < variance < np.inf:
-        signal[:] = 0
-        return np.nan
-    scale, steps = 1 / np.sqrt(variance), np.float32(0)
+def _standardised(x: Samples, mean: float, deviation: float) -> Singles:
+    signal, scale = np.empty(len(x), np.float32), 1 / deviation
     for i in range(len(x)):
         signal[i] = (x[i] - mean) * scale
-    for i in range(len(x) - 1):
-        steps += abs(signal[i + 1] - signal[i])
-    return float(steps / len(x))
+    return signal

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ordwatch.arrays import Samples, as_samples
-from ordwatch.ordinal.patterns import ORDER, PATTERNS, count
+from ordwatch.ordinal.patterns import ORDER, PATTERNS, histogram_of
 from ordwatch.ordinal.window import SlidingHistogram
 from ordwatch.readings import Reading, Readings
 from ordwatch.settings import MAX_WINDOW, MIN_WINDOW, Settings, Ties
@@ -81,13 +81,12 @@ def assess(
         )
     trace = Trace(as_samples(taken), 0, gaps)
     codes = trace.codes(ties)
-    counts = np.zeros((1, PATTERNS + 1), np.int64)
-    count(codes, counts[0])
-    if len(codes) - counts[0, -1] < _MIN_PATTERNS:
+    histogram = histogram_of(codes)
+    readings = Readings.measure(np.array([len(samples)]), histogram, settings, trace)
+    if readings.patterns[0] < _MIN_PATTERNS:
         raise ValueError(
             f"{len(taken)} samples are too few to judge; pass {MIN_WINDOW} or more"
             if len(taken) < MIN_WINDOW
             else f"gaps leave too few runs of {ORDER} samples to judge; {_MIN_PATTERNS} are needed"
         )
-    readings = Readings.measure(np.array([len(samples)]), counts[:, :-1], settings, trace)
-    return readings.complete(0, trace, codes, counts[0, :-1])
+    return readings.complete(0, trace, codes, histogram)

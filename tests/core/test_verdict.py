@@ -29,6 +29,7 @@ def noise(n, seed=0):
     [
         (noise, "white"),
         (lambda n: noise(n) > 1.5, "white"),
+        (lambda n: np.random.default_rng(0).integers(0, 99, n) + (1 << 62), "white"),
         (lambda n: noise(n) * 1e307, "white"),
         (lambda n: powerlaw_psd_gaussian(1, n, random_state=0), "flicker"),
         (lambda n: powerlaw_psd_gaussian(-1, n, random_state=0), "flicker"),

@@ -18,7 +18,7 @@ def permutation_entropy(counts: ArrayLike) -> float:
     >>> round(permutation_entropy([5, 5, 0, 0]), 9)
     0.5
     """
-    return float(entropies(np.array(counts, np.int64, ndmin=2))[0])
+    return float(entropies(_one_row(counts))[0])
 
 
 def statistical_complexity(counts: ArrayLike) -> float:
@@ -27,7 +27,14 @@ def statistical_complexity(counts: ArrayLike) -> float:
     >>> round(statistical_complexity([5, 5, 0, 0]), 3)
     0.284
     """
-    return _complexity(np.array(counts, np.int64, ndmin=2))
+    return complexity(_one_row(counts))
+
+
+def _one_row(counts: ArrayLike) -> Ints:
+    row = np.array(counts, ndmin=2)
+    if row.dtype.kind not in "iu" or row.shape[0] != 1 or row.size < 2 or row.min() < 0:
+        raise ValueError("pass one histogram of whole counts, as ordinal_histogram returns")
+    return row.astype(np.int64)
 
 
 @summing_kernel
@@ -52,12 +59,18 @@ def entropies(histograms: Ints) -> Floats:
 
 
 @summing_kernel
-def _complexity(histogram: Ints) -> float:
+def complexity(histogram: Ints) -> float:
+    """Return the statistical complexity of a histogram that is one row."""
     bins, total = histogram.size, histogram.sum()
-    mixed = 0.0
+    mixed, known = 0.0, np.zeros(128)  # most counts are small and recur, and logarithms are slow
     for count in histogram[0]:
-        share = (count / total + 1 / bins) / 2
-        mixed -= share * math.log(share)
+        term = known[count] if count < len(known) else 0.0
+        if not term:
+            share = (count / total + 1 / bins) / 2
+            term = share * math.log(share)
+            if count < len(known):
+                known[count] = term
+        mixed -= term
     entropy: float = entropies(histogram)[0]
     distance = mixed - (entropy + 1) * math.log(bins) / 2
     farthest = math.log(2 * bins) - ((1 + 1 / bins) * math.log(bins + 1) + math.log(bins)) / 2

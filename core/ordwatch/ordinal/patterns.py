@@ -31,7 +31,7 @@ _FACTORIALS = np.array([math.factorial(k) for k in range(8)], np.uint16)
 _SHIFTS = np.array([0, 0, 1, 3, 5, 8, 11], np.uint16)
 _MASKS = np.array([0, 1, 3, 3, 7, 7, 7], np.uint16)
 _ONES = np.cumsum(1 << _SHIFTS[::-1])[::-1].astype(np.uint16)
-_TIED = 1 << 14  # the bit above the last digit
+_ODD = 1 << 14  # the bit above the last digit
 
 
 def ordinal_histogram(
@@ -72,6 +72,13 @@ def encode(x: Samples, first: int, ties: Ties, order: int = ORDER) -> Codes:
     return codes
 
 
+def histogram_of(codes: Codes) -> Ints:
+    """Return the histogram of `codes` as one row, without those that are void."""
+    counts = np.zeros((1, PATTERNS + 1), np.int64)
+    count(codes, counts[0])
+    return counts[:, :-1]
+
+
 @kernel
 def count(codes: Codes, counts: Ints) -> None:
     """Add `codes` to the histogram `counts`."""
@@ -110,22 +117,24 @@ def _encoder(order: int) -> Callable[[Samples, int, bool, Samples, Samples, Code
     ) -> None:
         room = min(_CHUNK, len(codes)) + 2 * span
         keys = np.zeros(room, key.dtype)
-        tickets = np.empty(room, lane.dtype)  # of two equal values, the lower ticket ranks lower
+        tickets = np.zeros(room, lane.dtype)  # of two equal values, the lower ticket ranks lower
         words = np.empty(room, lane.dtype)
         digits = np.empty(room, np.uint16)
         hashes = np.empty(room // 2 + 2, np.uint32)
-        tied = False  # most float signals never tie, and need no tickets
+        plain = finite = True  # most float signals have no ties or gaps, and need no tickets
         for start in range(0, len(codes), _CHUNK):
             out = codes[start : start + _CHUNK]
             values = x[start : start + len(out) + span]
-            finite = _copy(values, keys)
-            if not tied:
-                _compare(keys, None, ones, words[: len(values)])
+            plain = plain and start + len(values) + span <= len(x)  # comparing reads ahead
+            if plain:
+                _compare(x[start:], None, ones, words[: len(values)])
                 _copy(words, digits)
-                tied = shuffle and _any_tie(digits[: len(values) - 1])
-            if tied:
-                _hash_pairs(np.uint32((first + start) >> 1), hashes)
-                _copy(hashes.view(np.int16)[(first + start) & 1 :][:room], tickets)
+                plain = _all_plain(digits[: len(values)])
+            if not plain:
+                finite = _copy(values, keys)
+                if shuffle:
+                    _hash_pairs(np.uint32((first + start) >> 1), hashes)
+                    _copy(hashes.view(np.int16)[(first + start) & 1 :][:room], tickets)
                 _compare(keys, tickets, ones, words[: len(values)])
                 _copy(words, digits)
             for i in range(len(out)):
@@ -142,25 +151,25 @@ def _encoder(order: int) -> Callable[[Samples, int, bool, Samples, Samples, Code
 
 @kernel
 def _compare(keys: Samples, tickets: Samples | None, ones: tuple[int, ...], words: Samples) -> None:
-    """Pack each sample's digits into a word. With no tickets, ties go by time and set `_TIED`."""
+    """Pack each sample's digits into a word. With no tickets, mark a tie or gap as `_ODD`."""
     for i in range(len(words)):
-        word, tie = 0, False
+        word, odd = 0, tickets is None and keys[i] - keys[i] != 0
         for k in range(len(ones)):
             smaller, equal = keys[i + k + 1] < keys[i], keys[i + k + 1] == keys[i]
             if tickets is None:
-                tie |= equal
+                odd |= equal
             else:
                 smaller |= equal & (tickets[i + k + 1] < tickets[i])
             word += smaller * ones[k]
-        words[i] = word + tie * _TIED
+        words[i] = word + odd * _ODD
 
 
 @kernel
-def _any_tie(digits: Codes) -> bool:
+def _all_plain(digits: Codes) -> bool:
     largest = np.uint16(0)
     for i in range(len(digits)):
         largest = max(largest, digits[i])
-    return bool(largest >= _TIED)
+    return bool(largest < _ODD)
 
 
 @kernel

@@ -8,7 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import chisquare
 
+from ordwatch.arrays import as_samples
 from ordwatch.ordinal import ordinal_histogram, permutation_entropy, statistical_complexity
+from ordwatch.ordinal.patterns import encode
 from ordwatch.ordinal.symmetry import NEGATED, REVERSED
 
 
@@ -61,6 +63,8 @@ def test_equals_ordpy_and_antropy_on_tied_data(lag):
 def test_entropy_of_large_counts_and_of_one_pattern():
     assert permutation_entropy([5000] * 360 + [0] * 360) == pytest.approx(np.log(360) / np.log(720))
     assert permutation_entropy([16379] + [0] * 719) == 0
+    with pytest.raises(ValueError, match="whole counts"):
+        permutation_entropy([0.5, 0.5])
 
 
 @pytest.mark.parametrize("levels", [1, 2, 3])
@@ -72,6 +76,16 @@ def test_random_ties_make_every_pattern_equally_likely(levels):
 
 def test_random_ties_leave_distinct_values_alone():
     x = np.random.default_rng(4).normal(size=3000)
+    assert np.array_equal(ordinal_histogram(x), by_sorting(x, 6))
+
+
+@pytest.mark.parametrize("place", [5, *range(506, 524), 1500])
+def test_a_lone_tie_or_gap_is_seen_wherever_the_kernel_cuts_its_work(place):
+    x = np.random.default_rng(place).normal(size=1600)
+    x[place] = x[place - 1 - place % 5]
+    piecewise = [encode(as_samples(x[i : i + 105]), i, "random") for i in range(0, 1600, 100)]
+    assert np.array_equal(encode(as_samples(x), 0, "random"), np.concatenate(piecewise))
+    x[place] = np.inf
     assert np.array_equal(ordinal_histogram(x), by_sorting(x, 6))
 
 
