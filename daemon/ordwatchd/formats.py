@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from ordwatch.arrays import Samples
+from ordwatch.settings import SettingError
 
 WORDS: dict[str, np.dtype[Any]] = {"u8": np.dtype("u1"), "i8": np.dtype("i1")} | {
     f"{kind}{bits}{name}": np.dtype(f"{order}{kind}{bits // 8}")
@@ -23,8 +24,15 @@ def sample_type(format: str) -> np.dtype[Any]:
     return np.dtype(np.float64 if format in ("text", "json") else np.uint8)
 
 
-def sample_bits(format: str) -> int:
-    return 1 if format.startswith("bits") else 8 * sample_type(format).itemsize
+def require_possible_entropy(declared: float | None, format: str) -> None:
+    """Refuse a `min_entropy` above the width of a sample, which any source would fail."""
+    width = 1 if format.startswith("bits") else 8 * sample_type(format).itemsize
+    if declared and declared > width:
+        raise SettingError(
+            "min_entropy",
+            f"{declared:g} is more than a sample of {format} holds; "
+            f"give the bits in one sample, {width} at most",
+        )
 
 
 def word_size(format: str) -> int:

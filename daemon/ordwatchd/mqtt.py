@@ -99,6 +99,22 @@ class Client(aiomqtt.Client):
         _BulkReader(client, sock, self._lost)
         super()._on_socket_open(client, userdata, sock)
 
+    def _on_socket_register_write(self, client: Any, userdata: Any, sock: Any) -> None:
+        """As aiomqtt's, which fails if the socket closes before the event loop gets to it."""
+
+        def write() -> None:
+            try:
+                client.loop_write()
+            except Exception as error:
+                if not self._disconnected.done():
+                    self._disconnected.set_exception(error)
+
+        def register() -> None:
+            if client.socket() is sock:
+                self._loop.add_writer(sock.fileno(), write)
+
+        self._loop.call_soon_threadsafe(register)
+
     def _on_message(self, client: Any, userdata: Any, message: Any) -> None:
         if self.receive:
             self.receive(message.topic, message.payload, message.retain)

@@ -54,7 +54,6 @@ class StreamView:
     snapshot: Snapshot | None = None
     stale: bool = False
     last_sample_time: float | None = None
-    samples_per_second: float = 0.0
     forecast_share: float = 1.0
     alarms: Mapping[str, Alarm] = field(default_factory=dict)
     alarm_times: Mapping[str, float] = field(default_factory=dict)

@@ -11,11 +11,12 @@ from ordwatch.health import HealthReport
 from ordwatch.health.learning import SHORTEST
 from ordwatch.settings import MIN_WINDOW
 from ordwatch.trace import Decimator
-from ordwatchd.capture.file import counted
 from ordwatchd.allocator import keep_scratch_memory
+from ordwatchd.capture.file import counted
 from ordwatchd.capture.reader import Capture
 from ordwatchd.capture.scales import SCAN_SAMPLES, Scale, advised_decimation, scan
 from ordwatchd.capture.timeline import Timeline
+from ordwatchd.gaps import Gaps
 
 BATCH_SAMPLES = 1 << 20
 _BATCH_WINDOWS = 4096  # bounds a batch's readings when the hop is short
@@ -72,7 +73,7 @@ def analyse(
         window=settings.window_length,
     )
     del head
-    monitor, gaps = Monitor(settings, baseline, forecasts=False), _Gaps()
+    monitor, gaps = Monitor(settings, baseline, forecasts=False), Gaps()
     first_window = _FirstWindow(settings)
     size = min(BATCH_SAMPLES, _BATCH_WINDOWS * settings.hop_length * settings.decimate)
     for batch in capture.batches(size):
@@ -131,19 +132,3 @@ class _FirstWindow:
 
     def samples(self) -> Samples:
         return np.concatenate(self._parts)
-
-
-class _Gaps:
-    """Counts non-finite samples, and their runs."""
-
-    def __init__(self) -> None:
-        self.samples = self.runs = 0
-        self._open = False
-
-    def add(self, batch: Samples) -> None:
-        if batch.dtype.kind == "f":
-            missing = ~np.isfinite(batch)
-            self.samples += int(np.count_nonzero(missing))
-            self.runs += int(np.count_nonzero(missing[1:] > missing[:-1]))
-            self.runs += bool(missing[0] and not self._open)
-            self._open = bool(missing[-1])

@@ -41,11 +41,15 @@ def analyze(
     from ordwatchd.capture.figures import require_plotting
     from ordwatchd.capture.output import progress_bar, standard_output
     from ordwatchd.capture.plot import plot_analysis
+    from ordwatchd.formats import FORMATS, require_possible_entropy
 
     settings = options.settings_from(context.params)
     if plot:
         require_plotting(plot)
     with standard_output(), open_capture(file, format, column) as capture:
+        if capture.format in FORMATS:
+            with options.keys_as_options():
+                require_possible_entropy(settings.min_entropy, capture.format)
         healthy = baseline_for(capture, baseline, settings, column) if baseline else None
         # Lines of JSON on the same terminal are progress enough, and would tear the bar.
         with progress_bar(capture.file, not (as_json and sys.stdout.isatty())) as advance:

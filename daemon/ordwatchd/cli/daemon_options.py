@@ -1,13 +1,9 @@
 """Options shared by the commands that talk to a broker or read the daemon's state."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
-
-from ordwatchd.errors import UserError
 
 Username = Annotated[
     str | None,
@@ -24,23 +20,3 @@ StreamLabel = Annotated[
     str, Argument(metavar="STREAM", help="Its topic, plus :FIELD where it has a field.")
 ]
 BROKER_HELP = "mqtt://HOST:PORT, or mqtts, ws or wss."
-
-
-def given(section: type, options: dict[str, Any]) -> dict[str, Any]:
-    """Return the options that were given and that are keys of a configuration section."""
-    from dataclasses import fields
-
-    values = {field.name: options.get(field.name) for field in fields(section)}
-    return {key: value for key, value in values.items() if value is not None}
-
-
-@contextmanager
-def keys_as_options() -> Iterator[None]:
-    """Report a wrong configuration key as the option that it came from."""
-    from ordwatch.settings import SettingError
-
-    try:
-        yield
-    except SettingError as error:
-        option = "broker" if error.key == "url" else error.key.replace("_", "-")
-        raise UserError(f"--{option}: {error.problem}") from None

@@ -35,7 +35,6 @@ def forecast(
     polynomial fit (GF) and that fit with a finite-difference correction (IGF).
     """
     from ordwatch import Forecaster
-    from ordwatch.settings import SettingError
     from ordwatchd.backtest import report
     from ordwatchd.backtest.plot import Trace, plot_backtest
     from ordwatchd.backtest.run import run_backtest
@@ -43,10 +42,8 @@ def forecast(
     from ordwatchd.capture.figures import require_plotting
     from ordwatchd.capture.output import progress_bar, standard_output
 
-    try:
+    with options.keys_as_options():
         forecaster = Forecaster(dimension, lag, degree)
-    except SettingError as error:
-        raise UserError(f"--{error.key}: {error.problem}") from None
     if train < (needed := forecaster.samples_needed):
         raise UserError(f"--train: {train} is too few to fit the map; use {needed} or more")
     if plot:

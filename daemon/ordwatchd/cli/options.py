@@ -1,5 +1,7 @@
 """The stream keys as command-line options, shared by the commands that take them."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -38,15 +40,32 @@ SamplesPerFalseAlarm = Annotated[
     float | None, Option(help="Healthy samples for each false alarm, over all checks: 1e16.")
 ]
 
+_SPELT = {"url": "--broker", "source": "SOURCE"}
+
+
+def given(section: type, options: dict[str, Any]) -> dict[str, Any]:
+    """Return the options that were given and that are keys of a configuration section."""
+    from dataclasses import fields
+
+    values = {field.name: options.get(field.name) for field in fields(section)}
+    return {key: value for key, value in values.items() if value is not None}
+
+
+@contextmanager
+def keys_as_options() -> Iterator[None]:
+    """Report a wrong setting as the option that it came from."""
+    from ordwatch.settings import SettingError
+
+    try:
+        yield
+    except SettingError as error:
+        option = _SPELT.get(error.key) or f"--{error.key.replace('_', '-')}"
+        raise UserError(f"{option}: {error.problem}") from None
+
 
 def settings_from(options: dict[str, Any]) -> "Settings":
     """Build `Settings` from the stream keys among a command's `context.params`."""
-    from dataclasses import fields
+    from ordwatch import Settings
 
-    from ordwatch.settings import SettingError, Settings
-
-    keys = (field.name for field in fields(Settings))
-    try:
-        return Settings(**{key: options[key] for key in keys if options.get(key) is not None})
-    except SettingError as error:
-        raise UserError(f"--{error.key.replace('_', '-')}: {error.problem}") from None
+    with keys_as_options():
+        return Settings(**given(Settings, options))

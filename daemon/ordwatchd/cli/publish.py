@@ -41,7 +41,7 @@ def publish(
         raise UserError(f"--topic: {topic!r} is not a topic; give one name, without + or #")
     if rate is not None and not 0 < rate < math.inf:
         raise UserError(f"--rate: {rate} is out of range; give samples a second, above 0")
-    with shared.keys_as_options():
+    with options.keys_as_options():
         require_choice("header", header := header or "none", ("none", "index64"))
         sending = publisher.Sending(
             broker=Broker(

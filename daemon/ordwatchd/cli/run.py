@@ -73,15 +73,15 @@ def run(
 def _from_options(values: dict[str, Any]) -> "Config":
     from ordwatchd.config import Broker, Config, StreamConfig
 
-    with shared.keys_as_options():
+    with options.keys_as_options():
         stream = StreamConfig(
-            **shared.given(StreamConfig, values | {"format": values["format"].lower()}),
+            **options.given(StreamConfig, values | {"format": values["format"].lower()}),
             settings=options.settings_from(values),
         )
         stream.require_baseline()
-        broker = Broker(url=values["broker"], **shared.given(Broker, values))
+        broker = Broker(url=values["broker"], **options.given(Broker, values))
         broker.require_secrets()
-        return Config(**shared.given(Config, values | {"broker": broker, "streams": (stream,)}))
+        return Config(**options.given(Config, values | {"broker": broker, "streams": (stream,)}))
 
 
 def _serve(read_config: Callable[[], "Config"]) -> None:

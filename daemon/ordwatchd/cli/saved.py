@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Context, Exit, Option, Typer
 
 from ordwatchd.cli import options
-from ordwatchd.cli.daemon_options import ConfigOption, StateDir, StreamLabel, keys_as_options
+from ordwatchd.cli.daemon_options import ConfigOption, StateDir, StreamLabel
 from ordwatchd.errors import UserError
 
 if TYPE_CHECKING:
@@ -120,7 +120,7 @@ def _entry(label: str, config: Path | None, context: Context) -> "StreamConfig":
     if config is None:
         if format is None:
             raise UserError("give the stream's settings: --config, or at least --format")
-        with keys_as_options():
+        with options.keys_as_options():
             return StreamConfig(topic="#", format=format.lower(), settings=settings)
     if format or settings != Settings():
         raise UserError(f"{config} gives the stream's format and settings; leave those options out")

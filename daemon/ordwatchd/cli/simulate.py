@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Context, Option
 from typer.core import TyperCommand
 
+from ordwatchd.cli import options
 from ordwatchd.errors import UserError
 
 if TYPE_CHECKING:
@@ -110,15 +111,12 @@ def _signal(given: dict[str, Any], format: str | None) -> tuple["Samples", str]:
     from ordwatch.sources.faults import inject
     from ordwatchd.capture.writer import fit_to_format
 
-    try:
+    with options.keys_as_options():
         length, at = _extent(given)
         if length % 8 and str(format).startswith("bits"):
             raise SettingError("samples", f"{length} bits do not fill bytes; use a multiple of 8")
         parameters = {key: given[key] for key in _SOURCE_KEYS if key in given}
         x = generate(given["source"], length, given["seed"], **parameters)
-    except SettingError as error:
-        name = "SOURCE" if error.key == "source" else f"--{error.key}"
-        raise UserError(f"{name}: {error.problem}") from None
     format = format or ("text" if x.dtype.kind == "f" else "u8")
     x = fit_to_format(x, format)
     if "fault" in given:  # on the output's own codes, so that a stuck bit is one of their bits

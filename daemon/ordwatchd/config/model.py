@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from ordwatch.settings import SettingError, Settings, require_choice
 from ordwatchd.config.broker import Broker
-from ordwatchd.formats import FORMATS, sample_bits
+from ordwatchd.formats import FORMATS, require_possible_entropy
 from ordwatchd.topics import filter_problem, has_wildcard, is_topic, overlap
 
 MAX_JSON_DEPTH = 256  # well inside the interpreter's recursion limit
@@ -57,13 +57,7 @@ class StreamConfig:
             _require_at_least("stale_after", self.stale_after, 0.1)
         if self.baseline and self.settings.profile != "raw":
             raise SettingError("baseline", "only the raw profile has one; remove it")
-        declared = self.settings.min_entropy or 0
-        if declared > (width := sample_bits(self.format)):  # a healthy source would fail the tests
-            raise SettingError(
-                "min_entropy",
-                f"{declared:g} is more than a sample of {self.format} holds; "
-                f"give the bits in one sample, {width} at most",
-            )
+        require_possible_entropy(self.settings.min_entropy, self.format)
 
     def require_baseline(self) -> None:
         """Raise `SettingError` if `baseline` names no file that can be read."""

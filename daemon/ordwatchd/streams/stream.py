@@ -209,7 +209,6 @@ class Stream:
             snapshot=snapshot,
             stale=self.is_stale(now),
             last_sample_time=self._last_sample_time,
-            samples_per_second=self.rate.at(now),
             forecast_share=1 / self._strides[1],
             alarms=alarms,
             alarm_times=alarm_times,

@@ -230,3 +230,8 @@ def test_an_unfit_capture_is_refused_as_a_baseline(tmp_path, x, message):
     np.save(tmp_path / "x.npy", x)
     with pytest.raises(UserError, match=message):
         load_baseline(tmp_path / "x.npy", Settings(), "u8")
+
+
+def test_more_entropy_than_a_sample_holds_is_refused(tmp_path):
+    with pytest.raises(UserError, match="--min-entropy: 7 is more than a sample of bits holds"):
+        analyze(saved(tmp_path, bytes(100), "x.bits"), "--min-entropy", 7)

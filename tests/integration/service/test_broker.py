@@ -199,3 +199,17 @@ def test_publish_names_a_refused_login(section):
     result = ordwatch("publish", "-", "--format", "u8", *where, stdin=b"abc")
     assert (result.returncode, result.stderr.count("\n")) == (2, 1)
     assert "it refused the login" in result.stderr
+
+
+def test_a_connection_closed_with_a_write_pending_troubles_no_event_loop(tmp_path):
+    async def connect_and_drop(url):
+        trouble = []
+        asyncio.get_running_loop().set_exception_handler(lambda _, seen: trouble.append(seen))
+        async with connect(Broker(url=url)) as client:
+            client._client.publish("unsent", b"")
+            client.abandon()
+            await asyncio.sleep(0.05)
+        return trouble
+
+    with Mosquitto(tmp_path) as broker:
+        assert asyncio.run(connect_and_drop(broker.url)) == []

@@ -47,8 +47,8 @@ def simulate(
     pool, rise = np.vstack(blocks), np.concatenate(rises)
     pool, rise = np.vstack([pool, pool[:, REVERSED]]), np.r_[rise, -rise]
     shares = pool.sum(axis=0) / pool.sum()
-    for _ in range(DOUBLINGS):
-        partner = _pair_up(rise, alpha, random)
+    for doubling in range(DOUBLINGS):
+        partner = _pair_up(rise, alpha, doubling, random)
         pool += pool[partner]
         rise += rise[partner]
         measures.append(_measure(pool, network))
@@ -67,16 +67,28 @@ def _measure(histograms: Ints, network: Network) -> Floats:
     return np.array([network.evaluate(histograms)[1], entropies(histograms)])
 
 
-def _pair_up(rise: Floats, alpha: float, random: np.random.Generator) -> Ints:
+def _pair_up(rise: Floats, alpha: float, doubling: int, random: np.random.Generator) -> Ints:
     """Pick for each window the one that follows it, to make windows twice as long.
 
     Simulating 65,000 windows of 2^22 samples would take hours for each α. But all that a long
-    window's second half remembers of its first is the trend: above α = 2, their rises have the
-    correlation 2^(α−2) − 1 of fractional Gaussian noise. So pair them at random, but for that.
+    window's second half remembers of its first is the trend, and that only above α = 2.
     """
-    correlation = max(2 ** (alpha - 2) - 1, 0)
+    if alpha <= 2:
+        # Sums of distinct powers of 3 never agree, so no window holds the same block twice.
+        return np.roll(np.arange(len(rise)), 3**doubling)
+    length = CUT[-1] << doubling
+    correlation = _rise_variance(2 * length, alpha) / _rise_variance(length, alpha) / 2 - 1
     noise = random.standard_normal(len(rise))
     wanted = correlation * rise / rise.std() + np.sqrt(1 - correlation**2) * noise
     partner = np.empty(len(rise), np.int64)
     partner[np.argsort(wanted)] = np.argsort(rise)
     return partner
+
+
+def _rise_variance(length: int, alpha: float) -> float:
+    """That of fractional Brownian motion, less the slowest trends, which a finite series lacks.
+
+    Long windows are taken as cut from a series 128 times as long. The factor is that for α = 2.5.
+    """
+    share = min(length / SERIES_LENGTH, 1 / 128)
+    return float(length ** (alpha - 1) * (1 - 1.1 * share ** (3 - alpha)))
