@@ -38,7 +38,9 @@ def progress_bar(file: CaptureFile, wanted: bool = True) -> Iterator[Callable[..
     from rich import progress
     from rich.console import Console
 
-    with progress.Progress(
+    from ordwatchd.compiling import announce_compiling
+
+    bar = progress.Progress(
         progress.BarColumn(),
         progress.DownloadColumn(),
         progress.TransferSpeedColumn(),
@@ -46,6 +48,7 @@ def progress_bar(file: CaptureFile, wanted: bool = True) -> Iterator[Callable[..
         console=Console(stderr=True),
         transient=True,
         redirect_stdout=False,
-    ) as bar:
+    )
+    with bar, announce_compiling(bar.console):
         task = bar.add_task("", total=file.size)
         yield lambda *_: bar.update(task, completed=file.position)

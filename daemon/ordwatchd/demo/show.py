@@ -11,11 +11,11 @@ from pathlib import Path
 from rich.console import Console
 
 from ordwatch.settings import SettingError
+from ordwatchd.compiling import announce_compiling
 from ordwatchd.config import Broker, Config
 from ordwatchd.demo.bench import MESSAGES_PER_SECOND, SOURCES, STREAMS, Source, Stretch
 from ordwatchd.demo.broker import HOST, embedded_broker
 from ordwatchd.demo.display import Display
-from ordwatchd.demo.progress import starting
 from ordwatchd.errors import UserError
 from ordwatchd.mqtt import Client, connect
 from ordwatchd.service import Service
@@ -61,7 +61,10 @@ async def _serve(
 
 async def _show(service: Service, broker: Broker, duration: float | None) -> None:
     console = Console(highlight=False)
-    with starting(console):
+    with (
+        console.status("Starting the broker, the daemon and the sources"),
+        announce_compiling(console),
+    ):
         while not service.view().ready:
             await asyncio.sleep(0.05)
         supplies = await asyncio.to_thread(lambda: [*map(_primed, SOURCES)])
