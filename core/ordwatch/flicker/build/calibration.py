@@ -2,9 +2,10 @@
 
 import numpy as np
 from numpy.polynomial import chebyshev
+from scipy.ndimage import gaussian_filter
 
 from ordwatch.arrays import Floats
-from ordwatch.flicker.build.simulation import LENGTHS, Trial
+from ordwatch.flicker.build.simulation import CUT, LENGTHS, Trial
 from ordwatch.flicker.build.training import flicker_histograms
 from ordwatch.flicker.network import Network
 from ordwatch.flicker.reference import MAX_FLICKER_ALPHA, Reference
@@ -46,9 +47,19 @@ def calibrate(trials: list[Trial], network: Network, random: np.random.Generator
         alphas=ALPHAS,
         shortfall=np.array(shortfalls),
         rates=RATES,
-        log_threshold=np.stack(thresholds, axis=1),
+        log_threshold=_steadied(np.stack(thresholds, axis=1)),
         white=np.c_[white.mean(axis=1), white.std(axis=1)],
     )
+
+
+def _steadied(log_threshold: Floats) -> Floats:
+    """Smooth the step from the second rarest rate to the rarest, which few windows decide.
+
+    Only where the tail's shape changes slowly: in the doubled windows, up to α = 2.
+    """
+    common, rare = log_threshold[-2:, len(CUT) :, : np.searchsorted(ALPHAS, 2, "right")]
+    rare[:] = common + gaussian_filter(rare - common, 1.5)
+    return log_threshold
 
 
 def _curve(trials: list[Trial], network: Network, random: np.random.Generator) -> Floats:
