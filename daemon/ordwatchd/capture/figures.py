@@ -26,7 +26,7 @@ _STYLE = {
 def require_plotting(path: str | Path) -> None:
     """Fail now, not after a long analysis, if the plot cannot be saved."""
     if find_spec("matplotlib") is None:
-        raise UserError("--plot needs matplotlib; install it with: pip install 'ordwatch[plot]'")
+        raise UserError("--plot needs matplotlib; in the clone, run: pip install '.[plot]'")
     if Path(path).suffix.lower() not in _SUFFIXES:
         raise UserError(f"--plot: {str(path)!r} must end in {', '.join(_SUFFIXES)}")
     if not Path(path).parent.is_dir():
