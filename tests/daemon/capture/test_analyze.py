@@ -115,7 +115,7 @@ def test_a_mistake_is_one_line_and_exit_2():
 
 def test_plotting_without_matplotlib_says_what_to_install(tmp_path, monkeypatch):
     monkeypatch.setattr(figures, "find_spec", lambda name: None)
-    with pytest.raises(UserError, match=r"ordwatch\[plot\]"):
+    with pytest.raises(UserError, match=r"pip install .\.\[plot\]"):
         run("analyze", "x.csv", "--plot", tmp_path / "x.png")
 
 
