@@ -1,6 +1,7 @@
 """One connection to the broker. This is the only module that knows aiomqtt, and paho under it."""
 
 import asyncio
+import functools
 import io
 import logging
 import re
@@ -21,7 +22,10 @@ from ordwatchd.config import Broker
 __all__ = ["Client", "MqttError", "Receiver", "connect", "explain", "new_client_id"]
 
 Receiver = Callable[[str, bytes, bool], None]
-"""Takes a message's topic, its payload and whether it was retained. It must not raise."""
+"""Takes a message's topic, its payload and whether it was retained. It must not raise.
+
+A large payload may be a `bytearray`, which nothing else will touch.
+"""
 
 READ_BYTES = 16 << 10  # some milliseconds of small messages
 # Waking up costs more than a 64 KiB message does, so large ones gather in the socket for a moment.
@@ -97,6 +101,8 @@ class Client(aiomqtt.Client):
 
     def _on_socket_open(self, client: Any, userdata: Any, sock: Any) -> None:
         _BulkReader(client, sock, self._lost)
+        if client.protocol != aiomqtt.ProtocolVersion.V5:
+            client._handle_publish = functools.partial(self._take_plain, client._handle_publish)
         super()._on_socket_open(client, userdata, sock)
 
     def _on_socket_register_write(self, client: Any, userdata: Any, sock: Any) -> None:
@@ -114,6 +120,21 @@ class Client(aiomqtt.Client):
                 self._loop.add_writer(sock.fileno(), write)
 
         self._loop.call_soon_threadsafe(register)
+
+    def _take_plain(self, in_full: Callable[[], int]) -> int:
+        """Pass on an unretained QoS 0 message as it lies in paho's buffer; paho copies it twice.
+
+        Such a message has no flags, and only its topic before its payload.
+        """
+        incoming: Any = self._client._in_packet
+        if incoming["command"] & 0x0F or not self.receive:
+            return in_full()
+        packet = incoming["packet"]  # paho starts a new one for the next message
+        start = 2 + int.from_bytes(packet[:2])
+        topic = packet[2:start].decode()
+        del packet[:start]  # a bytearray drops its head without moving the rest
+        self.receive(topic, packet if len(packet) >= READ_BYTES else bytes(packet), False)
+        return 0
 
     def _on_message(self, client: Any, userdata: Any, message: Any) -> None:
         if self.receive:

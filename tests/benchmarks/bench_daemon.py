@@ -1,6 +1,6 @@
 """The daemon behind Mosquitto, by the CPU time of its whole process.
 
-Every check is on and past learning. The load is paced well under capacity, as a source's is, and
+Every check is on and past learning. The load is paced, as a source's is, and
 a row in which a sample is lost or an alarm fires misses its target.
 """
 
@@ -24,7 +24,7 @@ from tests.support.brokers import Mosquitto, accepts, free_port, wait_for
 from tests.support.daemon import Daemon
 
 MESSAGE = 1 << 16  # bytes
-RATE = 60e6  # samples a second, for the rows with a target
+RATE = 60e6  # samples a second, where a row names no other rate
 LEARN = {"learn_for": 0, "baseline_samples": 1 << 17, "stale_after": 3600}
 JSON_STREAMS, JSON_MESSAGES = 100, 200_000
 
@@ -58,13 +58,13 @@ def speed(rate):
 
 
 def headline():
-    """Yield the rows for one fast stream, and return its rate for u8."""
+    """Yield the rows for one stream that sends at 8× rngtest's rate; return u8's at `RATE`."""
     names = {"white": "u8", "band-limited": "u8", "i16le": "i16le", "f32le": "f32le"}
     peer, rates = rngtest_rate(), {}
     for name, format in names.items():
         samples = load.noise(format, "adc-filtered" if name == "band-limited" else "adc")
         with running([{"topic": "s", "format": format, **LEARN}]) as setup:
-            rate = RATE if format == "u8" else RATE / 2
+            rate = 8 * peer / sample_type(format).itemsize
             result = feed(setup, ["s"], format, samples, rate=rate)
             peak = load.peak_memory(setup[0].process)
         rates[name] = result.rate
@@ -79,7 +79,12 @@ def headline():
             yield Row(
                 "Daemon, peak memory", f"{peak / 1e6:.0f} MB", "", "", "< 300 MB", peak < 300e6
             )
-    return rates["white"]
+    with running([{"topic": "s", "format": "u8", **LEARN}]) as setup:
+        result = feed(setup, ["s"], "u8", load.noise("u8"))
+    work = f"Daemon, 64 KiB `u8`, from a source of {speed(RATE)}"
+    against = f"rngtest {peer / 1e6:.3g} MB/s"
+    yield checked(Row(work, speed(result.rate), against, f"{result.rate / peer:.3g}×"), result)
+    return result.rate
 
 
 def fleet(one_stream_rate, count=1000):

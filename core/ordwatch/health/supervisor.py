@@ -112,7 +112,7 @@ class Health:
     def _room(self) -> int:
         """Return how many samples may be taken before the state of learning can change."""
         if not self._unsettled:
-            return _LONGEST_BATCH * min(self._stride, 8)  # frames take most of the scratch
+            return _LONGEST_BATCH * min(self._stride, 16)  # frames take most of the scratch
         room = _RETRY_STEP - (self._position - self._origin) % _RETRY_STEP
         return min(room, self._due - self._position) if self._due > self._position else room
 

@@ -7,6 +7,9 @@ import threading
 import time
 from typing import Protocol
 
+# Two busy threads pass the GIL back and forth at every kernel, so a second joins only a backlog.
+HELP_AFTER = 0.02  # seconds
+
 
 class Job(Protocol):
     def turn(self) -> None:
@@ -73,10 +76,11 @@ class Workers:
                     self._changed.wait()
                     continue
                 (due, _, job), now = self._queue[0], time.monotonic()
+                wait = due - now + HELP_AFTER * bool(self._started)
                 if self._due.get(job) != due or job in self._started:  # overtaken by a sooner call
                     heapq.heappop(self._queue)
-                elif due > now and not self._finishing:
-                    self._changed.wait(due - now)
+                elif wait > 0 and not self._finishing:
+                    self._changed.wait(wait)
                 else:
                     heapq.heappop(self._queue)
                     del self._due[job]

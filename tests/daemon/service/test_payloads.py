@@ -108,3 +108,17 @@ def test_any_bytes_give_samples_or_a_declared_reason(payload):
             assert samples(format, payload, field)
         except Rejected as rejection:
             assert rejection.reason in decoder_for(format, field, 32).reasons
+
+
+@pytest.mark.parametrize(
+    ("format", "payload"),
+    [
+        ("i16le", b"\x01\x00\x02\x00"),
+        ("hex", b"0x01, 0x02"),
+        ("text", b"1.0; 2"),
+        ("json", b"[1, 2]" + b" " * 40),
+    ],
+)
+def test_the_bytearray_of_a_large_message_decodes_like_bytes(format, payload):
+    decoder = decoder_for(format, None, 32)
+    assert decoder.join([decoder.decode(bytearray(payload))]).tolist() == [1, 2]
