@@ -1,12 +1,10 @@
 """The daemon: wires the parts together, and starts, reloads and stops them."""
 
 import asyncio
-import functools
 import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from ordwatch.monitor import warm_up
 from ordwatchd import http, systemd
 from ordwatchd.allocator import keep_scratch_memory
 from ordwatchd.config import Config
@@ -25,13 +23,12 @@ from ordwatchd.streams.stream import Shared, Stream
 from ordwatchd.streams.workers import Workers
 from ordwatchd.threads import in_thread
 from ordwatchd.view import ServiceView
+from ordwatchd.warming import load_kernels
 
 TICK_SECONDS = 0.5
 STALL_SECONDS = 60.0  # a turn takes milliseconds. Under systemd, WatchdogSec applies instead
 DRAIN_SECONDS, SAVE_SECONDS = 3.0, 2.0  # the most that a stop waits for workers and for the disk
 NEED_A_RESTART = ("listen", "state_dir", "workers")
-
-_warm_up = functools.cache(warm_up)
 
 
 class Service:
@@ -111,7 +108,7 @@ class Service:
         """Do all that is slow before any message arrives, so that none has to be dropped."""
         keep_scratch_memory()
         for entry in config.streams:
-            _warm_up(sample_type(entry.format))
+            load_kernels(sample_type(entry.format))
         entries = {entry: load_reference(entry) for entry in config.streams}
         return entries, list(self._shared.state.notes())
 
