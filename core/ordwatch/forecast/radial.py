@@ -7,14 +7,11 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ordwatch.arrays import Floats
+from ordwatch.arrays import Floats, Singles
 from ordwatch.forecast.history import LENGTH, Frame
 from ordwatch.forecast.polynomial import design_matrix, terms_of
 from ordwatch.jit import kernel, summing_kernel
-
-Singles = NDArray[np.float32]
 
 _LAGS = 12
 _TERMS = terms_of(_LAGS)

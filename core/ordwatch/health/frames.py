@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ordwatch.arrays import Floats, Ints, Samples
+from ordwatch.arrays import Floats, Ints, Samples, Singles
 from ordwatch.health.cutting import FRAME
 from ordwatch.health.evidence import WEIGHT, Table
 from ordwatch.health.scale import Conversion, Scale
-from ordwatch.health.spectra import Singles, periodograms
+from ordwatch.health.spectra import periodograms
 from ordwatch.jit import summing_kernel
 
 SKILL = 1  # the column of −ln(forecast's mean squared error / variance)

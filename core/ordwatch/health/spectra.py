@@ -6,13 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.fft
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
 from scipy.special import gammainccinv
 
+from ordwatch.arrays import Singles
 from ordwatch.health.cutting import FRAME
 from ordwatch.jit import summing_kernel
-
-Singles = NDArray[np.float32]
 
 CELLS = FRAME // 4  # cell j is the mean of the frequencies 2j + 1 and 2j + 2
 LAGS = 4097  # 0 to 4096

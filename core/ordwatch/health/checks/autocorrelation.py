@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ordwatch.arrays import Singles
 from ordwatch.health.batch import Batch
 from ordwatch.health.check import Context
 from ordwatch.health.cutting import FRAME
 from ordwatch.health.evidence import RECOVERED
 from ordwatch.health.frames import Frames
 from ordwatch.health.results import Event
-from ordwatch.health.spectra import LAGS, Singles, whitened_correlation
+from ordwatch.health.spectra import LAGS, whitened_correlation
 from ordwatch.jit import summing_kernel
 
 _SHIFT = 4.0  # spreads: the peak that the likelihood ratio is tuned to

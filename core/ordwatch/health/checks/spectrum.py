@@ -6,12 +6,13 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import gammaincinv
 
+from ordwatch.arrays import Singles
 from ordwatch.health.batch import Batch
 from ordwatch.health.check import Context
 from ordwatch.health.cutting import FRAME
 from ordwatch.health.evidence import RECOVERED
 from ordwatch.health.results import Event
-from ordwatch.health.spectra import CELLS, Singles
+from ordwatch.health.spectra import CELLS
 from ordwatch.jit import summing_kernel
 
 # A band is two neighbouring cells: four frequencies, so that a line between two is not missed.
