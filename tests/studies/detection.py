@@ -18,7 +18,6 @@ DEADLINE = 1 << 17
 STANDARD_CHANCE = 2.0**-30
 COLOURS = ("white", "band-limited")
 OUTPUTS = ("u8", "i16", "f32")
-SPARSE_FORECASTS = 1 << 20  # the forecaster raises no alarm, so spend nothing on it
 
 
 def standard_delay(x, at, min_entropy):
@@ -37,8 +36,8 @@ def trial(colour, output, seed):
     """Learn one baseline and inject each fault after it. Yield (fault, method, delay)."""
     rng = np.random.default_rng(seed)
     source = Source(rng.integers(1 << 62), colour, output)
-    learner = Monitor()
-    learner.feed(source.read(Settings().baseline_samples), forecast_stride=SPARSE_FORECASTS)
+    learner = Monitor(forecasts=False)
+    learner.feed(source.read(Settings().baseline_samples))
     min_entropy = learner.snapshot().health.min_entropy_mcv
     for fault in FAULTS:
         at = int(rng.integers(1 << 14, 1 << 17))
@@ -52,8 +51,8 @@ def trial(colour, output, seed):
             delay=int(rng.integers(1, 4001)),
             loop=loop or 1,
         )[: at + DEADLINE + loop]
-        monitor = Monitor(baseline=learner.baseline)
-        alarms = monitor.feed(x, forecast_stride=SPARSE_FORECASTS).alarms
+        monitor = Monitor(baseline=learner.baseline, forecasts=False)
+        alarms = monitor.feed(x).alarms
         assert all(alarm.sample >= at for alarm in alarms), alarms
         for method, checks in (("named", [NAMED_BY[fault]]), ("ordinal", ["alpha_e", "omega"])):
             delays = [alarm.sample + 1 - at for alarm in alarms if alarm.check in checks]

@@ -11,7 +11,6 @@ from collections import Counter
 import numpy as np
 
 from ordwatch import Monitor, Settings
-from tests.studies.detection import SPARSE_FORECASTS
 from tests.support.hardware import Source
 
 # Name: colour, outputs taken in turn, whether it drifts, profile.
@@ -46,11 +45,12 @@ def run(name, number, length, budget, seed):
 
     learn = BASELINES[number % len(BASELINES)]
     monitor = Monitor(
-        Settings(profile=profile, baseline_samples=learn, samples_per_false_alarm=budget)
+        Settings(profile=profile, baseline_samples=learn, samples_per_false_alarm=budget),
+        forecasts=False,
     )
     alarms = []
     for size in itertools.chain([learn], itertools.repeat(PIECE, length // PIECE)):
-        alarms += monitor.feed(read(size), forecast_stride=SPARSE_FORECASTS).alarms
+        alarms += monitor.feed(read(size)).alarms
     for alarm in alarms:
         print(f"{name}, {output}, baseline {learn}: {alarm}", file=sys.stderr)
     return alarms, monitor.snapshot().health.samples_judged
