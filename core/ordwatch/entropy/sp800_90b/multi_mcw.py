@@ -48,18 +48,21 @@ def _commonest_hits(symbols: Symbols, window: int, alphabet: int) -> Symbols:
     """Flag each symbol that is the commonest in the window before it. The latest wins a tie."""
     hits = np.zeros(len(symbols), np.uint8)
     standings = np.zeros(alphabet, np.int64)
-    best = 0
+    best = rival = 0  # no standing but the best is above `rival`
     for i in range(len(symbols)):
         symbol, guess = widened(symbols[i]), best % (1 << _SYMBOL_BITS)
         standings[symbol] = (standings[symbol] // _ONCE + 1) * _ONCE + (i << _SYMBOL_BITS) + symbol
+        rival = max(rival, min(best, standings[symbol]) * (symbol != guess))
         best = max(best, standings[symbol])
         if i >= window:
             hits[i] = guess == symbol
             leaving = symbols[i - window]
-            was_best = standings[leaving] == best
+            best -= _ONCE * (standings[leaving] == best)
             standings[leaving] -= _ONCE
-            if was_best:
-                best = 0
+            if best <= rival:  # so a symbol with a clear lead costs no search
+                best = rival = 0
                 for each in range(alphabet):
                     best = max(best, standings[each])
+                for each in range(alphabet):
+                    rival = max(rival, standings[each] * (standings[each] != best))
     return hits

@@ -15,7 +15,8 @@ from ordwatch.jit import kernel
 _ORDERS = 16
 _MAX_ENTRIES = 100_000  # in the model of each order
 _BARRED = -(1 << 30)  # the count of an entry that there is no room for; it never climbs to 0
-_BATCH_WORDS = 64  # the counts that this many words of bits met still fit in the first cache
+_BATCH_WORDS = 32  # the counts that this many words of bits met still fit in the first cache
+_ABREAST = 4  # models that count in one pass, since in a run each must wait for its last count
 
 
 def multi_mmc(symbols: Symbols, alphabet: int) -> float | None:
@@ -57,33 +58,45 @@ def _guess_bits(bits: Symbols, counts: NDArray[np.int32], hits: Packed, misses: 
     """Mark where each model is right or wrong. Counting comes first, so that judging vectorises."""
     size = _BATCH_WORDS * WORD_BITS
     recent = np.zeros(size, np.uint32)
-    same, other = np.zeros(size, np.int32), np.zeros(size, np.int32)
+    same, other = np.zeros((_ABREAST, size), np.int32), np.zeros((_ABREAST, size), np.int32)
     history = 0
     for first_word in range(0, len(hits), _BATCH_WORDS):
-        start = first_word * WORD_BITS
+        start, words = first_word * WORD_BITS, slice(first_word, first_word + _BATCH_WORDS)
         batch = bits[start : start + size]
         for i in range(len(batch)):
             history = (2 * history + widened(batch[i])) & ((2 << _ORDERS) - 1)
             recent[i] = history
-        for order in range(1, _ORDERS + 1):
-            model, mask = counts[2 << order :], np.uint32((2 << order) - 1)
-            early = max(order - start, 0)
-            same[:early] = other[:early] = 0
-            later, later_same, later_other = recent[early : len(batch)], same[early:], other[early:]
-            for i in range(len(later)):
-                entry = later[i] & mask
-                count = model[entry]
-                later_same[i], later_other[i] = count, model[entry ^ np.uint32(1)]
-                model[entry] = count + 1
-            for word in range(min(_BATCH_WORDS, len(hits) - first_word)):
-                right = guessed = widened(0)
-                for bit in range(WORD_BITS):
-                    at = np.uint64(word * WORD_BITS + bit)
-                    votes, against = max(same[at], 0), max(other[at], 0)
-                    right |= widened(votes + (recent[at] & 1) > against) << bit  # 1 wins a tie
-                    guessed |= widened(votes + against > 0) << bit
-                hits[first_word + word, order - 1] = guessed & right
-                misses[first_word + word, order - 1] = guessed & ~right
+        for lowest in range(1, _ORDERS + 1, _ABREAST):
+            for i in range(len(batch)):
+                for lane in range(_ABREAST):
+                    lead = 2 << lowest + lane
+                    entry = np.uint64(lead | recent[i] & lead - 1)
+                    count = counts[entry]
+                    same[lane, i], other[lane, i] = count, counts[entry ^ np.uint64(1)]
+                    counts[entry] = count + (start + i >= lowest + lane)
+            for lane in range(_ABREAST):
+                _judge(recent, same[lane], other[lane], hits[words], misses[words], lowest + lane)
+
+
+@kernel
+def _judge(
+    recent: NDArray[np.uint32],
+    same: NDArray[np.int32],
+    other: NDArray[np.int32],
+    hits: Packed,
+    misses: Packed,
+    order: int,
+) -> None:
+    """Mark one model's guesses, given how often each bit and its opposite had followed."""
+    for word in range(len(hits)):
+        right = guessed = widened(0)
+        for bit in range(WORD_BITS):
+            at = np.uint64(word * WORD_BITS + bit)
+            votes, against = max(same[at], 0), max(other[at], 0)
+            right |= widened(votes + (recent[at] & 1) > against) << bit  # 1 wins a tie
+            guessed |= widened(votes + against > 0) << bit
+        hits[word, order - 1] = guessed & right
+        misses[word, order - 1] = guessed & ~right
 
 
 @kernel
