@@ -8,12 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ordwatch.arrays import Samples
+from ordwatch.arrays import Floats, Samples
 
 _LOUDEST = 1e15  # times the dark deviation: its square still fits a 32-bit float
 _OWN_REACH = 3  # interquartile ranges of the block itself, so that louder noise is no glitch
 LEAST_CLEARANCE = 1.25
 """The dark noise itself may drift by this factor in power, about 1 dB, so less is no light."""
+_STRETCH = 1024  # samples: enough to measure white noise's amplitude to 3%
+_GLITCHES = _STRETCH // 32  # the largest steps of a stretch, which are left out
+_SWITCHED = math.log(2) / 2  # twice the power, as the logarithm of an amplitude
+_SCATTERS = 8  # usual differences between neighbouring stretches: more than chance ever gives
 
 
 class Dark(NamedTuple):
@@ -60,3 +64,44 @@ class Dark(NamedTuple):
         return max(
             bits, self.bits + math.log(max(1 + 4 ** (credited - self.bits), LEAST_CLEARANCE), 4)
         )
+
+
+class Darkness:
+    """Tells whether the source was on for part of a dark capture, whose noise is then louder.
+
+    It measures the steps between samples, to which hum and a drifting level add little.
+
+    >>> noise, darkness = np.random.default_rng(0).normal(size=8192), Darkness()
+    >>> darkness.add(noise)
+    >>> darkness.lit_at() is None
+    True
+    >>> darkness.add(3 * noise[:2048])
+    >>> darkness.lit_at()
+    8192
+    """
+
+    def __init__(self) -> None:
+        self._sizes: list[Floats] = [np.empty(0)]
+        self._rest: Floats = np.empty(0)
+        self._finest = math.inf
+
+    def add(self, samples: Samples) -> None:
+        values = np.concatenate([self._rest, samples / np.float64(4 * _STRETCH)])  # sums must fit
+        whole, self._rest = np.split(values, [len(values) - len(values) % _STRETCH])
+        with np.errstate(invalid="ignore"):
+            steps = np.sort(np.abs(np.diff(whole.reshape(-1, _STRETCH))))  # gaps come last
+        self._sizes.append(steps[:, :-_GLITCHES].mean(axis=1))
+        self._finest = steps.min(initial=self._finest, where=steps > 0)
+
+    def lit_at(self) -> int | None:
+        """Return where the noise is first much louder than elsewhere, if it ever is."""
+        # Noise of under one code shows or not as the level drifts, which is no change in it.
+        sizes = np.log(np.hypot(np.concatenate(self._sizes), self._finest))
+        places = np.flatnonzero(np.isfinite(sizes))
+        if len(sizes := sizes[places]) < 4:
+            return None
+        # One stretch alone may be a burst or a dropout, so each is judged with the next.
+        quieter, louder = np.sort([sizes[:-1], sizes[1:]], axis=0)
+        margin = max(_SWITCHED, _SCATTERS * float(np.median(louder - quieter)))
+        lit = np.flatnonzero(quieter > louder.min() + margin)
+        return int(places[lit[0]]) * _STRETCH if len(lit) else None

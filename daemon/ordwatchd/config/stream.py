@@ -49,6 +49,8 @@ class StreamConfig:
     keep_samples: int = 0
     settings: Settings = default(default_factory=Settings)
     channel: int | None = default(default=None, metadata=NOT_A_KEY)
+    has_siblings: bool = default(default=False, metadata=NOT_A_KEY, compare=False)
+    """Whether the file's entry gives other fields or channels too."""
     place: int = default(default=0, metadata=NOT_A_KEY, compare=False)
     """Where it stands in the file's list."""
 
@@ -111,8 +113,9 @@ class StreamConfig:
         if len(set(fields)) < len(fields):
             raise SettingError("field", "names one field twice; keep one")
         channels = range(self.channels) if self.channels > 1 else [None]
+        several = len(fields) > 1 or self.channels > 1
         return [
-            replace(self, field=field, channel=channel, place=place)
+            replace(self, field=field, channel=channel, has_siblings=several, place=place)
             for field in list[str | None](fields) or [self.field]
             for channel in channels
         ]
