@@ -11,7 +11,7 @@ from ordwatch.forecast.global_fit import Embedding
 from ordwatch.forecast.history import Frame, frame_of, without_outliers
 from ordwatch.forecast.kernel_fit import FIRST_SETTINGS, LAGS, RIDGES, KernelFit
 from ordwatch.forecast.kernel_map import KernelMap
-from ordwatch.forecast.polynomial import FAR, UNFITTED, Polynomial, terms_of
+from ordwatch.forecast.polynomial import FAR, UNFITTED, Polynomial, evaluate, terms_of
 from ordwatch.forecast.probe import is_nonlinear
 from ordwatch.forecast.results import CORRECTED, GF, IGF, KERNEL, LINEAR, RECENT
 from ordwatch.jit import kernel
@@ -96,27 +96,15 @@ class Models:
 
         The last value is left to the blend, which also carries it across gaps.
         """
-        self.gf.forecast(values, table[GF])
-        plateau.improve(values, table[GF], self.context, table[IGF])
-        self._linear.forecast(believed, table[LINEAR])
-        self._recent.forecast(believed, table[RECENT])
-        gf, residuals = self._gf_and_residuals(believed)
-        self._correction.forecast(residuals, table[CORRECTED])
-        _add(gf, table[CORRECTED])
+        fitted = self.gf, self._linear, self._recent, self._correction
+        _forecast(*fitted, values, believed, self.context, table)
         if self.kernel:
             self.kernel.forecast(believed, self.context, table[KERNEL])
-        else:  # nothing nonlinear has been found
-            table[KERNEL] = table[LINEAR]
 
     def _fit_correction(self, believed: Floats) -> None:
         """Learn the weights that the paper's correction fixes as binomial coefficients."""
-        _, residuals = self._gf_and_residuals(believed)
+        residuals = _residuals(self.gf, believed, 0, np.empty(len(believed)))
         self._correction = Polynomial.fit(residuals, Frame(0.0, self.gf.scale), _CORRECTION_TERMS)
-
-    def _gf_and_residuals(self, believed: Floats) -> tuple[Floats, Floats]:
-        gf = np.empty(len(believed))
-        self.gf.forecast(believed, gf)
-        return gf, plateau.improve(believed, gf, len(believed), gf)
 
     def _cover(self, *frames: Frame) -> None:
         self.bounds = (
@@ -126,7 +114,39 @@ class Models:
 
 
 @kernel
-def _add(gf: Floats, correction: Floats) -> None:
-    """Add in place. numpy would warn of an overflow, which the blend deals with."""
-    for t in range(len(gf)):
-        correction[t] += gf[t]
+def _forecast(
+    gf: Polynomial,
+    linear: Polynomial,
+    recent: Polynomial,
+    correction: Polynomial,
+    values: Floats,
+    believed: Floats,
+    first: int,
+    table: Floats,
+) -> None:
+    """All the polynomials are in one kernel, since a call costs more than one sample's forecast."""
+    earliest = first - plateau.DEPTH
+    residuals = _residuals(gf, values, earliest, table[GF])
+    plateau.improve(residuals, table[GF], first, table[IGF])
+    base, spiked = table[GF], False
+    for t in range(len(values)):
+        spiked |= abs(values[t] - believed[t]) > 0
+    if spiked:
+        base = np.zeros(len(values))
+        residuals = _residuals(gf, believed, earliest, base)
+    evaluate(correction, residuals, first, table[CORRECTED])
+    evaluate(linear, believed, first, table[LINEAR])
+    evaluate(recent, believed, first, table[RECENT])
+    for t in range(first, len(values)):
+        table[CORRECTED, t] += base[t]
+        table[KERNEL, t] = table[LINEAR, t]  # until something nonlinear has been found
+
+
+@kernel
+def _residuals(fitted: Polynomial, values: Floats, first: int, forecasts: Floats) -> Floats:
+    """Fill in the map's `forecasts` from position `first` on, and return its errors there."""
+    evaluate(fitted, values, first, forecasts)
+    residuals = np.zeros(len(values))
+    for t in range(first, len(values)):
+        residuals[t] = values[t] - forecasts[t]
+    return residuals

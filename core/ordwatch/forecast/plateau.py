@@ -37,12 +37,8 @@ def plateau_correction(residuals: Floats, end: int, diagonal: Floats) -> tuple[f
 
 
 @kernel
-def improve(values: Floats, gf: Floats, first: int, igf: Floats) -> Floats:
-    """Fill in `igf` from position `first` on, and return the residuals of `gf`."""
-    residuals = np.zeros(len(values))
-    for t in range(len(values)):
-        residuals[t] = values[t] - gf[t]
+def improve(residuals: Floats, gf: Floats, first: int, igf: Floats) -> None:
+    """Fill in `igf` from position `first` on."""
     diagonal = np.zeros(DEPTH)
-    for t in range(first, len(values)):
+    for t in range(first, len(gf)):
         igf[t] = gf[t] + plateau_correction(residuals, t, diagonal)[0]
-    return residuals

@@ -56,7 +56,7 @@ class Polynomial(NamedTuple):
 
     def forecast(self, values: Floats, out: Floats) -> None:
         """Forecast each of `values` from those before it; NaN where the map cannot."""
-        _evaluate(values, *self, out)
+        evaluate(self, values, 0, out)
 
 
 UNFITTED = Polynomial(0.0, 1.0, terms_of(0)[:0], np.zeros((0, 0)))
@@ -100,24 +100,28 @@ def design_matrix(values: Floats, centre: float, scale: float, terms: Ints) -> F
 
 
 @kernel
-def _evaluate(
-    values: Floats, centre: float, scale: float, terms: Ints, coefficients: Floats, out: Floats
-) -> None:
-    design = design_matrix(values, centre, scale, terms)
-    size = len(terms)
+def evaluate(fitted: Polynomial, values: Floats, first: int, out: Floats) -> None:
+    """Forecast `values` from position `first` on; NaN where the map cannot."""
+    centre, scale, terms, coefficients = fitted
+    size, start = len(terms), first - 1
+    for k in range(size):
+        start = min(start, first - terms[k, terms.shape[1] - 1])
+    start = max(start, 0)
+    design = design_matrix(values[start:], centre, scale, terms)
+    out, skip = out[first:], first - start
     for t in range(len(out)):
         out[t] = 0.0 if size else np.nan
     for k in range(size):
-        row, coefficient = design[k], coefficients[len(coefficients) - 1, k]
+        row, coefficient = design[k, skip:], coefficients[len(coefficients) - 1, k]
         for t in range(len(out)):
             out[t] += coefficient * row[t]
     for t in range(len(out)):
         if math.isnan(out[t]) and len(coefficients) > 1:
             known = 0
-            while known < size and not math.isnan(design[known, t]):
+            while known < size and not math.isnan(design[known, skip + t]):
                 known += 1
             if known:
                 out[t] = 0.0
                 for k in range(known):
-                    out[t] += coefficients[known - 1, k] * design[k, t]
+                    out[t] += coefficients[known - 1, k] * design[k, skip + t]
         out[t] = centre + scale * out[t]

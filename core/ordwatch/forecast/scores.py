@@ -13,6 +13,7 @@ _NAMES = (*MODELS, "forecast")
 _SPREAD = FORECAST + 1  # the samples' deviations are summed as if they were one more error
 _UNIT, _SQUARES = range(2)
 _COUNT, _MEAN = range(2)
+_LARGEST = sys.float_info.max
 
 
 class Scores:
@@ -36,25 +37,30 @@ class Scores:
 
     def rmse(self) -> dict[str, float]:
         """Return the root-mean-square errors in the samples' own unit."""
-        return _named(self._half_rms(self.count), 0.5)
+        return dict(zip(_NAMES, self._errors(None, 1.0), strict=False))
 
     def nrmse(self, earlier: "Scores | None" = None) -> dict[str, float]:
         """Return the errors over the standard deviation, pooled with `earlier` ones if given."""
-        count = self.count + (earlier.count if earlier else 0)
-        rms = self._half_rms(count)
-        if earlier:
-            rms = list(map(math.hypot, rms, earlier._half_rms(count)))
-        return _named(rms, rms[_SPREAD])
+        return dict(zip(_NAMES, self._errors(earlier, math.nan), strict=False))
 
-    def _half_rms(self, count: int) -> list[float]:
-        return [unit * math.sqrt(squares / (count or 1)) for unit, squares in self._sums.tolist()]
+    def _errors(self, earlier: "Scores | None", unit: float) -> list[float]:
+        more, count = (earlier._sums, earlier.count) if earlier else (self._sums[:0], 0)
+        errors: list[float] = _rms(self._sums, more, self.count + count, unit).tolist()
+        return errors
 
 
-def _named(rms: list[float], unit: float) -> dict[str, float]:
-    if unit == 0:
-        return {}
-    shares = zip(_NAMES, [value / unit for value in rms], strict=False)
-    return {name: share if share < math.inf else sys.float_info.max for name, share in shares}
+@kernel
+def _rms(sums: Floats, more: Floats, count: int, unit: float) -> Floats:
+    """Return the errors in `unit`, or in standard deviations if that is NaN. None if it is 0."""
+    halves = np.zeros(len(sums))
+    for part in (sums, more):
+        for row in range(len(part)):
+            rms = part[row, _UNIT] * math.sqrt(part[row, _SQUARES] / max(count, 1))
+            halves[row] = math.hypot(halves[row], rms)
+    half_unit = halves[_SPREAD] if math.isnan(unit) else unit / 2
+    for row in range(_SPREAD):
+        halves[row] = min(halves[row] / half_unit, _LARGEST)
+    return halves[: _SPREAD if half_unit else 0]
 
 
 @kernel
