@@ -40,6 +40,24 @@ def test_a_lamp_that_is_off_every_night_is_not_frozen_but_a_dead_thermometer_at_
     assert checks(np.r_[room(5000), np.zeros(200)]) == ["spike", "frozen"]
 
 
+@pytest.mark.parametrize("at", range(200, 1000, 53))
+def test_noise_is_caught_in_a_light_sensors_first_night_and_morning(at):
+    assert is_caught(dict(real_series())["room light"], "noise", at, np.random.default_rng(at))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_waking_from_a_first_rest_is_no_noise(seed):
+    random = np.random.default_rng(seed)
+    night, scatter = np.zeros(600 + 3 * seed), random.normal(size=140)
+    days = {
+        "a lamp that flickered once": np.r_[0, 1, night, 400 + 5 * scatter],
+        "dawn": np.r_[np.arange(5, 0, -0.5), night, np.arange(140) * (4 + 0.04 * scatter)],
+        "wind": np.r_[random.gamma(4, size=10), night, random.gamma(4, size=140)],
+        "a probe that is plugged in": np.r_[night, scatter],
+    }
+    assert [name for name, x in days.items() if "noise" in checks(x)] == []
+
+
 def test_a_sensor_that_never_moves_is_frozen_after_a_window():
     assert [(alarm.check, alarm.sample) for alarm in alarms(np.full(600, 7.5))] == [("frozen", 511)]
 

@@ -1,5 +1,6 @@
 """A sensor's readings scatter far more than usual, or far less."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -21,16 +22,17 @@ _OF_A_STEP = 1e-3  # errors below this share of a step are the model's, not the 
 
 _ERROR, _STEP = 0, 1  # the two memories of a stretch and of the history, and the state's start
 _LAST, _RESOLUTION, _HIGH, _LOW, _USUAL_ERROR, _USUAL_STEP = range(2, 8)
-_FILLED, _KNOWN, _AGAINST, _ACTIVE, _EQUAL, _EPISODES = range(8, 14)
+_SEEN, _KNOWN, _AGAINST, _ACTIVE, _EQUAL, _EPISODES = range(8, 14)
+_MOVES, _LOG_MOVES = range(14, 16)  # the steps other than 0, until enough is known
 
 
 class Noise:
     name = "noise"
 
     def __init__(self, context: Context) -> None:
-        self._state = np.zeros(_EPISODES + 1)
+        self._state = np.zeros(_LOG_MOVES + 1)
         self._state[[_LAST, _RESOLUTION, _HIGH]] = np.nan, np.inf, np.inf
-        self._stretch = np.zeros((2, 2, _STRETCH))
+        self._stretch = np.zeros((2, _STRETCH))
         self._history = np.zeros((2, 2, _STRETCHES))
 
     @property
@@ -42,7 +44,7 @@ class Noise:
         self._state[_ACTIVE], self._state[_AGAINST] = True, 0
 
     def judge(self, batch: Batch) -> Iterator[Event]:
-        if self._state[_ACTIVE] and self._state[_KNOWN] < _FEWEST_STRETCHES:
+        if self._state[_ACTIVE] and self._state[_HIGH] == np.inf:
             return iter(())  # the usual scatter is lost, so nothing can show that it is back
         kept = (self._state, self._stretch, self._history)
         return turns(batch, lambda x, errors, at: _until_turn(x, errors, at, *kept), self._message)
@@ -66,12 +68,13 @@ def _until_turn(
         step, state[_LAST] = abs(readings[at] - state[_LAST]), readings[at]
         if not (np.isfinite(step) and np.isfinite(errors[at])):
             continue
-        state[_EQUAL] = 0 if step else state[_EQUAL] + 1
+        state[_EQUAL] = (state[_EQUAL] + 1) * (step == 0)
         if 0 < step < state[_RESOLUTION]:
             state[_RESOLUTION] = step
-        remember(stretch[_ERROR], int(state[_FILLED]), errors[at])
-        state[_FILLED] = remember(stretch[_STEP], int(state[_FILLED]), step) % _STRETCH
-        if not state[_FILLED] and _turns(state, stretch, history):
+        filled = int(state[_SEEN]) % _STRETCH
+        stretch[_ERROR, filled], stretch[_STEP, filled] = errors[at], step
+        state[_SEEN] += 1
+        if filled == _STRETCH - 1 and _turns(state, stretch, history):
             return at
     return -1
 
@@ -79,18 +82,53 @@ def _until_turn(
 @kernel
 def _turns(state: Floats, stretch: Floats, history: Floats) -> bool:
     for row in (_ERROR, _STEP):
-        state[row] = stretch[row, RANKED, _STRETCH // 2]
+        state[row] = _median(stretch[row])
     at_rest = state[_STEP] == state[_LAST] == 0 or state[_EQUAL] >= STILL  # as light is at night
+    young = state[_KNOWN] < _FEWEST_STRETCHES
+    # A sensor that wakes climbs to a level that it may never have shown, and that is no noise.
+    waking = young and state[_ERROR] < abs(state[_LAST]) / _STRETCH
+    rose = state[_ERROR] > state[_HIGH] and not waking
     # Readings that do not move at all are for `frozen` to judge.
-    odd = state[_STEP] > 0 and (state[_ERROR] > state[_HIGH] or state[_STEP] < state[_LOW])
-    if not at_rest and (not (odd or state[_ACTIVE]) or state[_EPISODES] >= HABIT):
-        _learn(state, history)
+    odd = state[_STEP] > 0 and (rose or state[_STEP] < state[_LOW])
+    if not (odd or state[_ACTIVE]) or state[_EPISODES] >= HABIT:
+        if young:
+            _learn_moves(state, stretch[_STEP], at_rest)
+        if not at_rest:
+            _learn(state, history)
     state[_AGAINST] = state[_AGAINST] + 1 if odd != (state[_ACTIVE] > 0) else 0
     if state[_AGAINST] < _IN_A_ROW:
         return False
     state[_EPISODES] += state[_ACTIVE]
     state[_ACTIVE], state[_AGAINST] = odd, 0
     return True
+
+
+@kernel
+def _median(values: Floats) -> float:
+    """Count, for each value, those below it. With no branch to guess, that beats sorting so few."""
+    median = 0.0
+    for i in range(_STRETCH):
+        below = 0
+        for j in range(_STRETCH):
+            below += values[j] < values[i]
+        median = max(median, values[i] * (below <= _STRETCH // 2))
+    return median
+
+
+@kernel
+def _learn_moves(state: Floats, steps: Floats, at_rest: bool) -> None:
+    """Set a first limit for a sensor that came to rest early, from the few times that it moved.
+
+    The usual move is their geometric mean, which one leap hardly raises. The latest stretch does
+    not count yet, because a fault may have begun in it.
+    """
+    if state[_MOVES] and (at_rest or state[_HIGH] < np.inf):
+        state[_USUAL_ERROR] = math.exp(state[_LOG_MOVES] / state[_MOVES])
+        state[_HIGH] = _TIMES_USUAL * state[_USUAL_ERROR]
+    for step in steps:
+        if step:
+            state[_MOVES] += 1
+            state[_LOG_MOVES] += math.log(step)
 
 
 @kernel

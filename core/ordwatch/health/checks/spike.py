@@ -19,14 +19,15 @@ _FEWEST_STEPS = 4  # of its resolution: the range of a coarse sensor that has ha
 _CALM = 16  # readings without a leap, after which a step is the new level
 
 _LAST, _LEAP, _RANGE, _RESOLUTION, _WAIT, _COUNT, _EQUAL = range(7)
+_LOWEST, _LOW, _HIGH, _HIGHEST = range(7, 11)  # the two readings at each end of this stretch
 
 
 class Spike:
     name = "spike"
 
     def __init__(self, context: Context) -> None:
-        self._state = np.array([np.nan, 0, np.inf, np.inf, 0, 0, 0])
-        self._stretch = np.zeros((2, _STRETCH))
+        self._state = np.zeros(_HIGHEST + 1)
+        self._state[[_LAST, _RANGE, _RESOLUTION]] = np.nan, np.inf, np.inf
         self._ends = np.zeros((2, 2, _STRETCHES))  # the stretches' low ends, and their high ends
 
     @property
@@ -38,7 +39,7 @@ class Spike:
         self._state[_WAIT] = _CALM
 
     def judge(self, batch: Batch) -> Iterator[Event]:
-        kept = (self._state, self._stretch, self._ends)
+        kept = (self._state, self._ends)
         return turns(batch, lambda x, errors, at: _until_turn(x, errors, at, *kept), self._message)
 
     def _message(self) -> str | None:
@@ -50,13 +51,11 @@ class Spike:
 
 
 @kernel
-def _until_turn(
-    readings: Floats, errors: Floats, start: int, state: Floats, stretch: Floats, ends: Floats
-) -> int:
+def _until_turn(readings: Floats, errors: Floats, start: int, state: Floats, ends: Floats) -> int:
     for at in range(start, len(readings)):
         reading, waited = readings[at], state[_WAIT]
         step, limit = reading - state[_LAST], _RANGES * state[_RANGE]
-        state[_LAST], state[_EQUAL] = reading, 0 if step else state[_EQUAL] + 1
+        state[_LAST], state[_EQUAL] = reading, (state[_EQUAL] + 1) * (step == 0)
         if abs(step) >= limit and not errors[at] < limit / 2:  # a pulse that was forecast is none
             state[_LEAP], state[_WAIT] = step, _CALM
         elif waited:
@@ -64,20 +63,27 @@ def _until_turn(
         elif state[_EQUAL] < STILL:
             if 0 < abs(step) < state[_RESOLUTION]:
                 state[_RESOLUTION] = abs(step)
-            _learn(reading, state, stretch, ends)
+            filled = int(state[_COUNT]) % _STRETCH
+            if not filled:
+                state[_LOWEST] = state[_LOW] = np.inf
+                state[_HIGHEST] = state[_HIGH] = -np.inf
+            state[_LOW] = min(state[_LOW], max(state[_LOWEST], reading))
+            state[_HIGH] = max(state[_HIGH], min(state[_HIGHEST], reading))
+            state[_LOWEST] = min(state[_LOWEST], reading)
+            state[_HIGHEST] = max(state[_HIGHEST], reading)
+            if filled == _STRETCH - 1:
+                _learn(state, ends)
+            state[_COUNT] += 1
         if (waited > 0) != (state[_WAIT] > 0):
             return at
     return -1
 
 
 @kernel
-def _learn(reading: float, state: Floats, stretch: Floats, ends: Floats) -> None:
-    count = int(state[_COUNT])
-    state[_COUNT] += 1
-    if remember(stretch, count % _STRETCH, reading) < _STRETCH:
-        return
-    remember(ends[0], count // _STRETCH, stretch[RANKED, 1])
-    known = remember(ends[1], count // _STRETCH, stretch[RANKED, -2])
+def _learn(state: Floats, ends: Floats) -> None:
+    stretches = int(state[_COUNT]) // _STRETCH
+    remember(ends[0], stretches, state[_LOW])
+    known = remember(ends[1], stretches, state[_HIGH])
     if known >= _FEWEST_STRETCHES:
         trim = int(_TRIMMED * known)
         low, high = ends[0, RANKED, trim], ends[1, RANKED, known - 1 - trim]

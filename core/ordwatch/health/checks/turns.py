@@ -27,8 +27,10 @@ def remember(memory: Floats, count: int, value: float) -> int:
     size, ranked = memory.shape[1], memory[RANKED]
     at = min(count, size - 1)
     if count >= size:  # the oldest makes way
+        oldest = memory[ARRIVED, count % size]
         for i in range(size - 1):
-            ranked[i] = ranked[i + (ranked[i] >= memory[ARRIVED, count % size])]
+            here, above = ranked[i], ranked[i + 1]
+            ranked[i] = here if here < oldest else above
     while at and ranked[at - 1] > value:
         ranked[at], at = ranked[at - 1], at - 1
     ranked[at] = memory[ARRIVED, count % size] = value
