@@ -1,13 +1,22 @@
 """The kinds of file that hold more than samples. Read as raw words, they would pass for noise."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ordwatchd.capture.columns import LISTED, folded
 from ordwatchd.capture.file import CaptureFile, quoted
 from ordwatchd.errors import UserError
 
-_MAGIC_BYTES = 520  # MATLAB puts 512 bytes before an HDF5 file
+HDF5_MARK = b"\x89HDF\r\n\x1a\n"
+FIRST_USER_BLOCK = 512  # bytes that may come before that mark, or this times any power of two
+_MAGIC_BYTES = (FIRST_USER_BLOCK << 9) + len(HDF5_MARK)
+_USER_BLOCK = b"|".join(b".{%d}" % (FIRST_USER_BLOCK << power) for power in range(10))
+# Version 4 has no mark. It opens with a type, two sizes, a flag, and a name after its length.
+_NAMED = b"|".join(rb"\x%02x\0{0,3}[A-Za-z]\w{%d}\0" % (n + 2, n) for n in range(63))
+_MATLAB_4 = (
+    rb"([\0-\x34]\0{3}.{8}[\0\1]\0{3}(?=.\0{3})|\0\0[\3\4].{9}\0{3}[\0\1]\0{3}(?=.\w))(%b)" % _NAMED
+)
 
 
 @dataclass(frozen=True)
@@ -22,8 +31,8 @@ class Container:
 
 NPY = Container("npy", "npy", rb"\x93NUMPY")
 WAV = Container("wav", "wav", rb"R(IFF|IFX|F64)....WAVE")
-HDF5 = Container("hdf5", "h5 hdf5 he5", rb"(.{512})?\x89HDF\r\n\x1a\n")
-MAT = Container("mat", "mat", rb"MATLAB 5\.0 MAT-file")
+HDF5 = Container("hdf5", "h5 hdf5 he5", b"(%b|)%b" % (_USER_BLOCK, HDF5_MARK))
+MAT = Container("mat", "mat", rb"MATLAB 5\.0 MAT-file|" + _MATLAB_4)
 ZIP = Container("zip", "zip npz xlsx xlsm", rb"PK(\x03\x04|\x05\x06)")
 GZIP = Container("gzip", "gz tgz", rb"\x1f\x8b\x08[\x00-\x1f]")
 BZIP2 = Container("bzip2", "bz2", rb"BZh[1-9](1AY&SY|\x17rE8P\x90)")
@@ -70,6 +79,21 @@ def container_of(file: CaptureFile) -> Container | None:
     if kind and kind.export:
         raise unread(file, kind)
     return kind
+
+
+def without_hdf5(file: CaptureFile, blocks: Iterator[bytes]) -> Iterator[bytes]:
+    """Pass a file's bytes on, and look for the marks that `container_of` was too early to see."""
+    start, place, seen = 0, FIRST_USER_BLOCK, b""
+    for block in blocks:
+        while place < start + len(block):
+            seen += block[max(place - start, 0) : place - start + len(HDF5_MARK)]
+            if seen == HDF5_MARK:
+                raise file.error("is an HDF5 file behind a long user block; end its name in .h5")
+            if len(seen) < len(HDF5_MARK):
+                break
+            place, seen = 2 * place, b""
+        start += len(block)
+        yield block
 
 
 def unread(file: CaptureFile, kind: Container) -> UserError:

@@ -9,6 +9,7 @@ from itertools import pairwise
 from ordwatchd.capture.file import CaptureFile, quoted
 from ordwatchd.capture.options import BLANKS, CaptureOptions
 from ordwatchd.formats.numbers import MISSING
+from ordwatchd.formats.text import may_have_decimal_commas
 
 NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
 _DATE = r"\d{1,4}[-/. ]\w{1,9}[-/. ]\d{1,4}|\d\d?/\d\d?|\d{4}-\d\d|[A-Za-z]{3,9} \d\d?(,? \d{4})?"
@@ -17,6 +18,7 @@ STAMP = re.compile(rf"\[?(({_DATE})([ T_,]+{_CLOCK})?|{_CLOCK})\]?")
 
 _WORD = re.compile(r'"[^"]*"|\S+')
 _COMMENT = re.compile(r"\s*(#(?!N/A|[A-Z/0]+[!?]|#+$)|%|//)")
+_SAMPLE_LINES = 200
 _ONE_COLUMN = ";"  # a delimiter that leaves a lone number, or a heading with spaces, whole
 OTHER_MARK = {",": ".", ".": ","}  # for each decimal mark, that of thousands
 
@@ -58,6 +60,21 @@ class Dialect:
             other_mark = OTHER_MARK.get(self.decimal)
             return None if other_mark and other_mark in cell else float(cell.replace(",", "."))
         return math.nan if MISSING.fullmatch(cell) else None
+
+    def fault_in(self, cell: str) -> str:
+        wanted = "; correct it, or write NaN for a gap"
+        if re.fullmatch(r"[+-]?\d[\d.,'\s]*\d", cell):
+            mark = "comma" if self.decimal == "," else "point"
+            wanted = f" with a decimal {mark} and no thousands separators"
+        return f"{quoted(cell)} is not a number{wanted}"
+
+
+def sample_of(file: CaptureFile, lines: list[str]) -> list[str]:
+    """Return lines that are data, since they are far from the top."""
+    content = [line for line in lines if line.strip(' \t,;"') and not is_comment(line)]
+    if not content:
+        raise file.error("holds no samples")
+    return content[len(content) // 2 :][-_SAMPLE_LINES:]
 
 
 def find_dialect(
@@ -107,10 +124,16 @@ def _are_decimal(
     file: CaptureFile, lines: list[str], sample: list[str], options: CaptureOptions
 ) -> bool:
     """Tell decimal commas, as in `84,07`, from two columns of whole numbers, or else refuse."""
+    if sum(bool(NUMBER.fullmatch(line.strip('" '))) for line in sample) < 0.9 * len(sample):
+        stated = options.decimal == "," and not any('"' in line for line in sample)
+        if stated or all(", " in row and may_have_decimal_commas(row.encode()) for row in sample):
+            raise file.error(
+                "may have commas both in and between its numbers; put semicolons between them, "
+                "or give --delimiter comma if all are whole"
+            )
+        return False
     numbers = [cell for line in lines if NUMBER.fullmatch(cell := line.strip('" '))]
     pairs = [number.split(",") for number in numbers if re.search(r"\d,\d", number)]
-    if sum(bool(NUMBER.fullmatch(line.strip('" '))) for line in sample) < 0.9 * len(sample):
-        return False
     if options.decimal or not pairs:
         return bool(pairs) and options.decimal == ","
     heading = [line for line in lines if line.strip() and not NUMBER.match(line.strip('" '))][-1:]
@@ -126,7 +149,7 @@ def _are_decimal(
         or (len(steps) == 1 and steps != {0})  # the first counts the rows
         or (bool(heading) and len(Dialect(",").cells(heading[0])) == 2)
     )
-    if one != two or (not one and (options.column not in (None, "1") or options.flatten)):
+    if one != two or (not one and options.column not in (None, "1")):
         return one
     raise file.error(
         f"{quoted(example := ','.join(pairs[0]))} may be one number or two; "
@@ -136,8 +159,8 @@ def _are_decimal(
 
 
 def are_no_fractions(digits: list[str]) -> bool:
-    """What follows a decimal comma has one length throughout, or else never ends in 0."""
-    return len(set(map(len, digits))) > 1 and any(each.endswith("0") for each in digits)
+    """What follows a decimal comma has one length throughout, or no needless 0 at its end."""
+    return len(set(map(len, digits))) > 1 and any(each[1:].endswith("0") for each in digits)
 
 
 def refuse_thousands(file: CaptureFile, lines: list[str], numbers: list[str], mark: str) -> None:

@@ -11,7 +11,7 @@ _DRESSED = re.compile(
     r"([^\W\d]\w* ?[:=] ?|[$€£])?[+-]?\d([\d.,'\s]*\d)?(?!\s?[mµun]?s$)\s?([^\W\d]|[°%]){0,3}"
     r"|0[xX][\da-fA-F]+"
 )
-SCALED_UNIT = re.compile(r"[munpµμkM]?(V|A|Hz|W|Ω|Ohm|s)")
+SCALED_UNIT = re.compile(r"[munpµμhkMG]?(V|A|Hz|W|Ω|Ohm|Pa|s|g)|[kMG]?")
 _CALENDAR = re.compile(
     r"(mon|tues|wednes|thurs|fri|satur|sun)day|mon|tue|wed|thu|fri|sat|sun|[ap]m|q[1-4]"
     r"|(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(r?uary|ch|il|e|y|ust|t?ember|ober)?",

@@ -19,13 +19,15 @@ from ordwatchd.capture.dialect import (
     find_dialect,
     is_comment,
 )
+from ordwatchd.capture.digits import type_of
 from ordwatchd.capture.file import CaptureFile, quoted
 from ordwatchd.capture.header import Head
 from ordwatchd.capture.labels import SENSOR_NAME, refuse_mixed_rows, refuse_unread_channel
 from ordwatchd.capture.options import CaptureOptions
-from ordwatchd.formats.numbers import MISSING, type_for
+from ordwatchd.formats.numbers import MISSING
 
-_SAMPLE_LINES = 200
+_BODY_ROWS = 500  # show what each column is
+_NAME = re.compile(r"\w+( ?[(\[].*)?\s*")
 _UNIT = re.compile(r"[(\[].*[)\]]|[munpµμk]?(s|V|A|Hz)|(?i:secs?|seconds?|volts?|sequence)")
 
 
@@ -43,16 +45,10 @@ class Layout:
     dtype: np.dtype[Any]
 
 
-def sample_of(file: CaptureFile, lines: list[str]) -> list[str]:
-    """Return lines that are data, since they are far from the top."""
-    content = [line for line in lines if line.strip(' \t,;"') and not is_comment(line)]
-    if not content:
-        raise file.error("holds no samples")
-    return content[len(content) // 2 :][-_SAMPLE_LINES:]
-
-
-def find_layout(file: CaptureFile, lines: list[str], options: CaptureOptions) -> Layout:
-    sample, wanted = sample_of(file, lines), options.column
+def find_layout(
+    file: CaptureFile, lines: list[str], sample: list[str], options: CaptureOptions
+) -> Layout:
+    wanted = options.column
     dialect = find_dialect(file, lines, sample, options)
     sampled = [dialect.cells(line) for line in sample]
     width = Counter(map(len, sampled)).most_common(1)[0][0]
@@ -78,7 +74,7 @@ def find_layout(file: CaptureFile, lines: list[str], options: CaptureOptions) ->
     if not data:
         raise file.error("has no complete row of numbers", lines.index(sample[0]) + 1)
     start = head.start(data, guess=options.skip_rows is None)
-    body = [rows[index] for index in data if index >= start]
+    body = [rows[index] for index in data if index >= start][:_BODY_ROWS]
     above = [_names(line, dialect, body, width) for line in lines[:start]]
     plain = [names for names, line in zip(above, lines, strict=False) if not is_comment(line)]
     headings = _headings(above, numeric, stamped) or _headings(plain, numeric, stamped)
@@ -93,6 +89,8 @@ def find_layout(file: CaptureFile, lines: list[str], options: CaptureOptions) ->
         for position in range(width)
         if position in numeric or all(MISSING.fullmatch(cell_at(row, position)) for row in sampled)
     ]
+    if start and _NAME.fullmatch(lines[start - 1]) and not (wanted or "").isdecimal():
+        _refuse_split_numbers(file, body, start)
     column = choose(file, columns, wanted, bool(stamped), may_flatten=not (stamped or headings))
     ids = [
         c.position for c in columns if c is not column and SENSOR_NAME.fullmatch("".join(c.names))
@@ -107,8 +105,15 @@ def find_layout(file: CaptureFile, lines: list[str], options: CaptureOptions) ->
         position=column.position,
         channel=column.label if column.names or width > 1 else None,
         axis=None if first == column.position else first,
-        dtype=type_for([cell_at(row, column.position) for row in body if not options.decimal]),
+        dtype=type_of(file, [cell_at(row, column.position) for row in body], options),
     )
+
+
+def _refuse_split_numbers(file: CaptureFile, body: list[Row], line: int) -> None:
+    """One name over `20;5` may be that of either cell, or of both. Row numbers open with 0 or 1."""
+    whole = all(len(row) == 2 and "".join(row).lstrip("-").isdecimal() for row in body)
+    if whole and body[0][0] not in ("0", "1"):
+        raise file.error("has one name for two columns; give --column 1 or --column 2", line)
 
 
 def _column_kinds(rows: list[Row], width: int) -> tuple[list[int], list[int]]:

@@ -17,37 +17,43 @@ from ordwatchd.capture.dialect import (
     is_comment,
     refuse_thousands,
 )
+from ordwatchd.capture.digits import type_of
 from ordwatchd.capture.file import MAX_LINE, CaptureFile, Skipped, cut_after, quoted
 from ordwatchd.capture.labels import SCALED_UNIT, SENSOR_NAME, refuse_mixed_rows
 from ordwatchd.capture.options import CaptureOptions
-from ordwatchd.capture.table import not_a_number
 from ordwatchd.formats import Rejected
-from ordwatchd.formats.numbers import to_numbers, type_for
+from ordwatchd.formats.numbers import to_numbers
 
 _NAME = r"(?<![\w.])([^\W\d][\w.-]{0,63}+) ?[:=] *+"
 _VALUE = r'([-+.]*+\d(?:[^\s,;|"]|,(?=\d))*+|[^\s,;|"=:]*+(?![=:]))'
-_PAIR = re.compile(rf'{_NAME}{_VALUE}(?: ([^\W\d][^\s,;|=:"]*+)(?! ?[:=]))?')
+_UNIT_APART = r'(?: ([^\W\d][^\s,;|=:"]*+)(?! ?[:=]))?'
+# A bare number after a value may be more of it, unless it is a date, a clock or a Unix time.
+_MORE = rf"(?=((?:[\s,;]++(?!{STAMP.pattern}|\d{{10}})[-+.]*+\d)?))"
+_PAIR = re.compile(_NAME + _VALUE + _MORE + _UNIT_APART)
 _UNIT = re.compile(r"(?<=\d)(?:[^\W\d]|[°%/])++$")
+_THOUSANDS = re.compile(r"(?<=\d)\s\d{3}\b")
+_SEVERAL = "gives {} several numbers; give each a one-word name, and use no thousands separators"
 
 
-def _pairs(line: str) -> list[tuple[str, str, str]]:
-    """Return each name, with its value and unit.
+def _pairs(line: str) -> list[tuple[str, str, str, bool]]:
+    """Return each name, with its value, its unit, and whether a bare number follows.
 
-    >>> _pairs("12:00:01 t=21,5°C, Dur: 85 ms CPM:3")
-    [('t', '21,5', '°C'), ('Dur', '85', 'ms'), ('CPM', '3', '')]
+    >>> _pairs("12:00:01 t=21,5°C, Dur: 85 ms CPM:3 4")
+    [('t', '21,5', '°C', False), ('Dur', '85', 'ms', False), ('CPM', '3', '', True)]
     """
-    found = [] if is_comment(line) else _PAIR.findall(line)
     return [
-        (name, bare := _UNIT.sub("", cell), cell[len(bare) :] or unit) for name, cell, unit in found
+        (name, bare := _UNIT.sub("", cell), cell[len(bare) :] or unit, bool(more) and bare == cell)
+        for name, cell, more, *_, unit in ([] if is_comment(line) else _PAIR.findall(line))
     ]
 
 
 def has_pairs(sample: list[str], wanted: str | None) -> bool:
     """Beside numbers that stand alone, a pair is only a label, unless it is asked for."""
-    rows = [[name for name, cell, _ in _pairs(line) if NUMBER.fullmatch(cell)] for line in sample]
+    rows = [[name for name, cell, *_ in _pairs(line) if NUMBER.fullmatch(cell)] for line in sample]
     if sum(map(bool, rows)) <= len(sample) / 2:
         return False
     asked = wanted and any(folded(name) == folded(wanted) for row in rows for name in row)
+    sample = sample if wanted else [_THOUSANDS.sub("", line) for line in sample]
     alone = sum(bool(re.search(r"\d", STAMP.sub("", _PAIR.sub("", line)))) for line in sample)
     return bool(asked) or alone <= len(sample) / 2
 
@@ -56,7 +62,7 @@ def read_pairs(
     file: CaptureFile, pieces: Iterator[str], lines: list[str], options: CaptureOptions
 ) -> Decoded:
     shown: dict[str, list[str]] = defaultdict(list)
-    for name, cell, _ in (pair for line in lines for pair in _pairs(line)):
+    for name, cell, *_ in (pair for line in lines for pair in _pairs(line)):
         shown[name].append(cell)
     most = max(map(len, shown.values()))  # beside the readings, a rare name is a setting
     columns = [
@@ -76,28 +82,27 @@ def read_pairs(
     if not options.decimal:
         refuse_thousands(file, lines, shown[wanted], ",")
         if are_no_fractions([cell.split(",")[1] for cell in shown[wanted] if "," in cell]):
-            raise file.error(f"gives {quoted(wanted)} several values at once; give each a name")
-    dialect, dtype = Dialect(None, options.decimal or ""), type_for(shown[wanted])
+            raise file.error(_SEVERAL.format(quoted(wanted)))
+    dialect, dtype = Dialect(None, options.decimal or ""), type_of(file, shown[wanted], options)
     skipped = Skipped()
 
     def blocks() -> Iterator[Samples]:
-        number, usual = 0, ""
+        number, usual = 0, None
         for text in cut_after(pieces, "\n", MAX_LINE):
             parts = []
             for line in text.removesuffix("\n").split("\n"):
                 number += 1
                 found = [pair for pair in _pairs(line) if pair[0] == wanted]
                 skipped.rows += not found
-                if len(found) > 1:
-                    problem = f"names {quoted(wanted)} twice; give each its own name, of one word"
-                    raise file.error(problem, number)
-                for _, cell, unit in found:
-                    usual = usual or unit
+                for _, cell, unit, more in found:
+                    if more or len(found) > 1:
+                        raise file.error(_SEVERAL.format(quoted(wanted)), number)
+                    usual = unit if usual is None else usual
                     if unit != usual and all(map(SCALED_UNIT.fullmatch, (unit, usual))):
                         problem = f"mixes the units {quoted(usual)} and {quoted(unit)}"
                         raise file.error(f"{problem}; save every value in one unit", number)
                     if dialect.value(cell) is None:
-                        raise file.error(not_a_number(cell, dialect), number)
+                        raise file.error(dialect.fault_in(cell), number)
                     try:
                         parts.append(to_numbers([[cell.replace(",", ".")]], dtype))
                     except Rejected as rejection:

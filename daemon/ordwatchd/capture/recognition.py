@@ -3,6 +3,8 @@
 import re
 from dataclasses import replace
 
+import numpy as np
+
 from ordwatchd.capture import containers, digits, records, scientific
 from ordwatchd.capture.arrays import read_array, read_named, within
 from ordwatchd.capture.columns import MAX_COLUMNS, folded
@@ -85,23 +87,33 @@ def _read_plain(file: CaptureFile, options: CaptureOptions) -> tuple[str, Decode
         format, decoded = _read_plain(file, options)
         decoded.skipped.header_lines += above
         return format, decoded
+    spelling = None if options.decimal else digits.spelling_of(head, format == "hex")
     if not options.format and format in (None, "text"):
-        format = (
-            "hex"
-            if digits.looks_like_hex(head)
-            else "json"
-            if records.looks_like_json(head)
-            else "text"
-        )
+        if digits.looks_like_hex(head) and not (spelling and spelling.base == 2):
+            format, spelling = "hex", None
+        elif records.looks_like_json(head):
+            format = "json"
     if format == "json":
         return format, records.read_json(file, options)
-    if size := digits.hex_word_bytes(head, unpadded_only=format == "hex"):
-        return "text", _only_signal(file, options, digits.read_hex_words(file, size))
+    if spelling:
+        return "text", _read_spelt(file, options, spelling)
     if format == "hex":
         return format, _only_signal(file, options, digits.read_hex(file))
     if digits.looks_like_bits(head):
         return "text", _only_signal(file, options, digits.read_bits(file))
     return "text", read_text(file, options)
+
+
+def _read_spelt(file: CaptureFile, options: CaptureOptions, spelling: digits.Spelling) -> Decoded:
+    decoded = read_text(file, replace(options, format=None, delimiter="space"), spelling)
+    dtype = np.dtype(f"u{spelling.bits // 8}")
+    return replace(
+        decoded,
+        dtype=dtype,
+        blocks=(block.astype(dtype) for block in decoded.blocks),
+        channel=", ".join(filter(None, (decoded.channel, str(spelling)))),
+        word_bits=spelling.bits,
+    )
 
 
 def _only_signal(file: CaptureFile, options: CaptureOptions, decoded: Decoded) -> Decoded:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -10,9 +9,15 @@ import numpy as np
 from ordwatch.arrays import Samples
 from ordwatchd.capture.columns import MAX_COLUMNS, Column, clock_among, too_wide
 from ordwatchd.capture.decoded import Decoded
-from ordwatchd.capture.dialect import NUMBER, OTHER_MARK, Dialect, find_dialect, is_comment
+from ordwatchd.capture.dialect import (
+    NUMBER,
+    OTHER_MARK,
+    Dialect,
+    find_dialect,
+    is_comment,
+    sample_of,
+)
 from ordwatchd.capture.file import MAX_LINE, CaptureFile, Skipped, cut_after
-from ordwatchd.capture.layout import sample_of
 from ordwatchd.capture.options import CaptureOptions
 from ordwatchd.formats import Rejected
 from ordwatchd.formats.numbers import MISSING, Cell, to_numbers, type_for
@@ -83,7 +88,7 @@ def read_rows(
 def has_a_column_each(file: CaptureFile, lines: list[str], options: CaptureOptions) -> bool:
     """Is it a table of the interleaved channels, and of nothing else?"""
     sample = sample_of(file, lines)
-    columns = _columns(sample, find_dialect(file, lines, sample, replace(options, flatten=True)))
+    columns = _columns(sample, find_dialect(file, lines, sample, options))
     return len(columns) == options.channels and not clock_among(columns)
 
 

@@ -8,12 +8,11 @@ import numpy as np
 
 from ordwatch.arrays import Samples
 from ordwatchd.capture.decoded import Decoded
-from ordwatchd.capture.dialect import NUMBER, STAMP, Dialect, cell_at, is_comment
+from ordwatchd.capture.dialect import NUMBER, STAMP, cell_at, is_comment
 from ordwatchd.capture.file import MAX_LINE, CaptureFile, Skipped, counted, cut_after, quoted
 from ordwatchd.capture.layout import Layout
 from ordwatchd.formats.numbers import FLOATS, MISSING
 
-_SWAP_MARKS = str.maketrans(",.", ".,")
 _OPENS_A_TIME = b"+-.,0123456789["
 
 
@@ -49,7 +48,7 @@ def _load(text: str, layout: Layout) -> tuple[Samples, int]:
         return np.empty(0, layout.dtype), text.count("\n")
     delimiter = layout.dialect.delimiter
     if layout.dialect.decimal == ",":
-        text, delimiter = text.translate(_SWAP_MARKS), "." if delimiter == "," else delimiter
+        text, delimiter = _with_marks_swapped(text), "." if delimiter == "," else delimiter
     if layout.width == 1 and '"' not in text and "\0" not in text:
         # A column is read faster as one long row, since no line need become a string.
         row = text.removesuffix("\n").replace("\n", "\0")
@@ -58,9 +57,8 @@ def _load(text: str, layout: Layout) -> tuple[Samples, int]:
     lines = text.split("\n")
     if delimiter != "\t" and lines[0].startswith(" "):
         lines = list(map(str.lstrip, lines))
-    kinds: list[Any] = [("", "U0")] * layout.width  # other cells are only counted
-    for position in (checked := {0, layout.axis or 0} - {layout.position}):
-        kinds[position] = ("", "U1")
+    checked = {0, layout.axis or 0} - {layout.position}  # other cells are only counted
+    kinds: list[Any] = [("", "S1" if at in checked else "S0") for at in range(layout.width)]
     kinds[layout.position] = ("", layout.dtype)
     rows = np.loadtxt(
         lines, kinds, None, delimiter, quotechar='"' if '"' in text else None, ndmin=1
@@ -68,11 +66,16 @@ def _load(text: str, layout: Layout) -> tuple[Samples, int]:
     if '"' in text and len(rows) != len(lines) - lines.count(""):
         raise ValueError("a quote has joined rows")
     for position in checked:
-        openings = rows[f"f{position}"].view(np.uint32).astype(np.uint8).tobytes()
-        times = position == layout.axis
+        openings, times = rows[f"f{position}"].tobytes(), position == layout.axis
         if openings.translate(None, _OPENS_A_TIME) if times else re.search(b"[#%/]", openings):
             raise ValueError("a row may be a comment, or a total")
     return np.ascontiguousarray(rows[f"f{layout.position}"]), len(lines) - 1
+
+
+def _with_marks_swapped(text: str) -> str:
+    """A comma and a point differ in one bit. `str.translate` takes three times as long."""
+    codes = np.frombuffer(text.encode(), np.uint8)
+    return str(codes ^ (codes | 2 == ord(".")) * np.uint8(2), "utf-8")
 
 
 def _mended(file: CaptureFile, text: str, before: int, layout: Layout) -> Iterator[str]:
@@ -87,7 +90,7 @@ def _mended(file: CaptureFile, text: str, before: int, layout: Layout) -> Iterat
                 raise file.error(problem, number)
             cell = cell_at(cells, layout.position)
             if dialect.value(cell) is None:
-                raise file.error(not_a_number(cell, dialect), number)
+                raise file.error(dialect.fault_in(cell), number)
             if layout.dtype is not FLOATS and not _is_word(cell, layout.dtype):
                 problem = f"{quoted(cell)} is not a whole number of 64 bits, as the others are"
                 advice = "remove the row, or give --decimal point to read them all as floats"
@@ -116,10 +119,3 @@ def _misshapen(cells: list[str], layout: Layout, unfinished: bool) -> str | None
         if not any(kind.fullmatch(label) for kind in (NUMBER, STAMP, MISSING)):
             return f"{quoted(label)} is not a time or a number; correct it, or remove the row"
     return None
-
-
-def not_a_number(cell: str, dialect: Dialect) -> str:
-    if re.fullmatch(r"[+-]?\d[\d.,' \xa0\u202f]*\d", cell):
-        mark = "comma" if dialect.decimal == "," else "point"
-        return f"{quoted(cell)} is not a number with a decimal {mark} and no thousands separators"
-    return f"{quoted(cell)} is not a number; correct it, or write NaN for a gap"

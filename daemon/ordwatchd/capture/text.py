@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ordwatchd.capture.decoded import Decoded
+from ordwatchd.capture.dialect import sample_of
+from ordwatchd.capture.digits import Spelling
 from ordwatchd.capture.file import MAX_LINE, CaptureFile, cut_after
-from ordwatchd.capture.layout import find_layout, sample_of
+from ordwatchd.capture.layout import find_layout
 from ordwatchd.capture.messages import are_text_messages, lines_of, read_messages
 from ordwatchd.capture.options import CaptureOptions
 from ordwatchd.capture.pairs import has_pairs, read_pairs
@@ -20,7 +22,9 @@ _CELL_NUMBER = re.compile(r"\d[\d.eE+-]*")
 _ARRIVAL = re.compile(r"^\d\d:\d\d:\d\d\.\d{3} -> ", re.MULTILINE)  # Arduino's serial monitor
 
 
-def read_text(file: CaptureFile, options: CaptureOptions) -> Decoded:
+def read_text(
+    file: CaptureFile, options: CaptureOptions, spelling: Spelling | None = None
+) -> Decoded:
     """A stated format means a stream's messages, unless the text is plainly a table."""
     head, whole = file.head
     if options.format and not (options.column or options.describes_a_table):
@@ -29,7 +33,10 @@ def read_text(file: CaptureFile, options: CaptureOptions) -> Decoded:
             return read_messages(file, TEXT.decoder(None, 0), messages, lines_of(file))
     head = head.replace("−", "-")
     pieces: Iterator[str] = (piece.replace("−", "-") for piece in file.text())
-    if _ARRIVAL.search(head):  # whatever separates the cells, only a blank follows it
+    if spelling:
+        head = "".join(spelling.in_decimal(file, iter([head])))
+        pieces = spelling.in_decimal(file, pieces)
+    if ">" in head and _ARRIVAL.search(head):  # only a blank follows it, whatever the delimiter
         head = _ARRIVAL.sub("", head)
         pieces = (_ARRIVAL.sub("", piece) for piece in cut_after(pieces, "\n", MAX_LINE))
     lines = _lines(head, whole)
@@ -38,9 +45,9 @@ def read_text(file: CaptureFile, options: CaptureOptions) -> Decoded:
     one_row = "\n" not in head.strip() and len(_CELL_NUMBER.findall(head)) >= _LONG_ROW
     if options.flatten or (one_row and options.column in (None, "1")):
         return read_rows(file, pieces, lines, options)
-    if has_pairs(sample_of(file, lines), options.column):
+    if has_pairs(sample := sample_of(file, lines), options.column):
         return read_pairs(file, pieces, lines, options)
-    return read_table(file, pieces, find_layout(file, lines, options))
+    return read_table(file, pieces, find_layout(file, lines, sample, options))
 
 
 def _lines(head: str, whole: bool) -> list[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ordwatch.arrays import Samples
+from ordwatchd.capture.containers import without_hdf5
 from ordwatchd.capture.decoded import Decoded
 from ordwatchd.capture.file import BLOCK_BYTES, CaptureFile
 from ordwatchd.formats.words import Words
@@ -20,7 +21,8 @@ def read_words(file: CaptureFile, format: Words) -> Decoded:
 
     def blocks() -> Iterator[Samples]:
         rest = b""
-        while data := file.read_some(BLOCK_BYTES * min(format.sample_bits, 8) // 8):
+        size = BLOCK_BYTES * min(format.sample_bits, 8) // 8
+        for data in without_hdf5(file, iter(lambda: file.read_some(size), b"")):
             data = rest + data
             end = len(data) - len(data) % word
             rest = data[end:]

@@ -12,7 +12,8 @@ from ordwatchd.formats.numbers import FLOATS, PIECE_BYTES, Cell, NumberDecoder, 
 
 _COMMA, _SEMICOLON, _UNDERSCORE = b",;_"  # as numbers, for which `in` is several times faster
 _SEPARATORS = bytes.maketrans(b",;", b"  ")
-_DECIMAL_COMMAS = re.compile(rb"(?:\s*+[-+]?\d++(?:,\d++(?:[eE][-+]?\d++)?)?(?:[\s;]++|\Z))++")
+_DECIMAL_COMMAS = re.compile(rb"(?:\s*+[-+]?\d++(?:,\d++(?:[eE][-+]?\d++)?)?(?:,?[\s;]++|\Z))++")
+_INNER_COMMA = re.compile(rb",\d")
 _EMPTY_CELL = re.compile(rb"(?<![^,;\n])[ \t]*+(?=[,;])")
 _CELL_END = re.compile(rb"[,;\n]|\s(?=[^\s,;])")
 
@@ -21,7 +22,7 @@ class TextDecoder(NumberDecoder):
     """Numbers between blanks, commas or semicolons. Among others, `nan` marks a gap."""
 
     def cells(self, payload: Payload) -> Iterable[Sequence[Cell]]:
-        if _COMMA in payload and _DECIMAL_COMMAS.fullmatch(payload):
+        if _COMMA in payload and may_have_decimal_commas(payload):
             raise Rejected(
                 "malformed",
                 "its comma may be a decimal mark or a separator; "
@@ -30,6 +31,11 @@ class TextDecoder(NumberDecoder):
         if len(payload) > PIECE_BYTES:
             return map(split, cut(payload, _CELL_END))
         return (split(payload),)
+
+
+def may_have_decimal_commas(text: Payload) -> bool:
+    """Tell `21,5` and `21,5, 22` from `21,5,22` and `21, 5`."""
+    return bool(_DECIMAL_COMMAS.fullmatch(text) and _INNER_COMMA.search(text))
 
 
 def split(text: Payload) -> Sequence[Cell]:

@@ -2,6 +2,7 @@ import bz2
 import gzip
 import io
 import lzma
+import struct
 import sys
 import tarfile
 import wave
@@ -38,9 +39,9 @@ def zipped(**members):
     return written(write)
 
 
-def hdf5(prefix=b"", **datasets):
+def hdf5(prefix=b"", block=512, **datasets):
     def write(stream):
-        with h5py.File(stream, "w", userblock_size=512 * bool(prefix)) as file:
+        with h5py.File(stream, "w", userblock_size=block * bool(prefix)) as file:
             file.update(datasets)
 
     return prefix + written(write)[len(prefix) :]
@@ -67,6 +68,9 @@ FILES = {
     "x.mat": written(lambda s: savemat(s, {"run": {"t": TIME, "v": VALUES, "by": "me"}, "fs": 1})),
     "x.h5": hdf5(**{"run/time": TIME, "run/v": VALUES, "gains": [1, 2], "by": "me"}),
     "v73.mat": hdf5(b"MATLAB 7.3 MAT-file", v=VALUES[None]),
+    "v4.mat": written(lambda s: savemat(s, {"volts": VALUES}, format="4")),
+    "v4-big-endian.mat": struct.pack(">5i2s300d", 1000, 300, 1, 0, 2, b"v", *VALUES),
+    "noted.h5": hdf5(b"Notes of the run", 1 << 14, v=VALUES),
     "x.xlsx": workbook(Notes=[["Gain", 2]], Data=DATED),
 }
 
@@ -96,6 +100,7 @@ def test_a_container_is_never_read_as_raw_words(tmp_path, name):
         (b"#9000200350WAVEDESC" + bytes(99), "is a LeCroy trace (.trc), which ordwatch does not"),
         (b"\x0f\x0f:WFM#003" + bytes(99), "export it as CSV"),
         (b"TDSm\x0e\0\0\0" + bytes(99), "is a LabVIEW file"),
+        (hdf5(b"Notes", 1 << 21, v=VALUES), "is an HDF5 file behind a long user block"),
         (gzip.compress(tarfile.TarInfo("x").tobuf()), "is a tar archive"),
         (zipped(**{"content.xml": "<a/>"}), "save it as .xlsx or CSV"),
         (gzip.compress(CODES.tobytes())[:-9], "cannot be read as gzip"),
@@ -104,7 +109,7 @@ def test_a_container_is_never_read_as_raw_words(tmp_path, name):
         (workbook(A=DATED, B=DATED), "has the sheets 'A', 'B'"),
         (written(lambda s: np.savez(s, x=np.array([{}, {}]))), "holds no array of numbers"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_what_cannot_be_read_is_named_whatever_its_suffix(tmp_path, content, message):
     refused(saved(tmp_path, content, "noise.bin"), message, "u8")

@@ -74,7 +74,9 @@ def test_named_values(tmp_path, template, column):
     assert np.array_equal(read(saved(tmp_path, rows(template), "x.log"), column=column), VALUES)
 
 
-@pytest.mark.parametrize("template", ["{v}", "{i},{v}", "word={v}", "0x{v:x}", "{v:X}", "{v},"])
+@pytest.mark.parametrize(
+    "template", ["{v}", "{i},{v}", "word={v}", "0x{v:x}", "{v:X}", "{v:b}", "{v},"]
+)
 def test_whole_numbers_are_exact(tmp_path, template):
     words = read(saved(tmp_path, rows(template, WORDS.tolist())))
     assert words.tolist() == WORDS.tolist()

@@ -45,9 +45,9 @@ def test_the_column_numbers_that_pandas_writes_are_not_flattened(tmp_path):
 @pytest.mark.parametrize(
     ("text", "column", "message"),
     [
-        (lines("Inside temp: {a}  Outside temp: {b}"), None, "line 1: names 'temp' twice"),
+        (lines("Inside temp: {a}  Outside temp: {b}"), None, "line 1: gives 'temp' several"),
         (lines("x-raw={a} y-raw={b}"), None, "has 2 channels: 'x-raw'"),
-        (lines("adc={a},{b}"), "adc", "gives 'adc' several values at once"),
+        (lines("adc={a},{b}"), "adc", "gives 'adc' several numbers"),
         (lines("sensor=0 v={a}\nsensor=1 v={b}"), "v", "rows for '0' and '1'"),
         ("t,mote,v\n" + lines("{i},1,{a}\n{i},2,{b}"), "v", "rows for '1' and '2'"),
         (lines("{i},{a:#x}"), None, "write it in decimal"),
@@ -55,16 +55,49 @@ def test_the_column_numbers_that_pandas_writes_are_not_flattened(tmp_path):
         ("21,5\n21,7\n22,1\n", "1", "may be one number or two"),
         ("count\n998\n1.002\n997\n1.010\n999\n", None, "may be a fraction or thousands"),
         ("title\n" + lines("{a}.5D+01"), None, "line 2: "),
+        (lines("v=1 {a:03} Hz"), None, "line 1: gives 'v' several numbers"),
+        ("v=998 Hz\nv=1\u202f002 Hz\nv=997 Hz\n", None, "line 2: gives 'v' several numbers"),
+        (lines("acc: {a}.5, {b}.5"), "acc", "line 1: gives 'acc' several numbers"),
+        ("f=998\nf=1.2k\n", None, "line 2: mixes the units '' and 'k'"),
+        (lines("{a:#x} {b:#x}"), None, "has 2 channels"),
+        (lines("{i},{a:b}"), None, "may be binary"),
+        (lines("v={a:b}"), None, "may be binary"),
+        (lines("{a:b}") * 9 + "102\n", None, "line 5401: is not 16-bit words in binary"),
+        ("Temp\n" + lines("2{i:03};{a}"), None, "line 1: has one name for two columns"),
+        ("Temp (°C)\n" + lines("2{i:03} {a}"), "Temp", "line 1: has one name for two columns"),
+        ("20,0\n20,25\n20,5\n20,75\n21,0\n", None, "may be one number or two"),
     ],
-    ids=range(10),
+    ids=lambda value: str(value)[:12],
 )
 def test_text_that_would_mislead_is_refused(tmp_path, text, column, message):
     refused(saved(tmp_path, text), message, column=column)
 
 
+@pytest.mark.parametrize(
+    ("template", "options", "message"),
+    [
+        ("{a},5", {"flatten": True}, "may be one number or two"),
+        ("{a},5", {"channels": 2}, "may be one number or two"),
+        ("{a},5, {b},25", {"flatten": True}, "commas both in and between"),
+        ("{a},5, {b},25", {"format": "text"}, "commas both in and between"),
+        ("{a},5,{b},25", {"flatten": True, "decimal": ","}, "commas both in and between"),
+    ],
+)
+def test_decimal_commas_are_not_split_into_samples(tmp_path, template, options, message):
+    refused(saved(tmp_path, lines(template)), message, **options)
+
+
+@pytest.mark.parametrize("template", ["{a:#x}, {b:#x}", "{a:#06x} {b:#06x}", "{a:b} {b:b}"])
+def test_words_in_hex_or_binary_have_columns_like_any_numbers(tmp_path, template):
+    path = saved(tmp_path, lines(template))
+    assert np.array_equal(read(path, column="2"), B)
+    assert np.array_equal(read(path, flatten=True), BOTH.ravel())
+    assert np.array_equal(read(path, channels=2), BOTH.ravel())
+
+
 @pytest.mark.parametrize("header", ["word\n", "adc\n", "# run 7, 3 V\n\n", "Run 7\nword\n"])
 def test_hex_and_bits_may_stand_under_a_header(tmp_path, header):
-    for template in ("{a:#x}", "{a:x}"):
+    for template in ("{a:#x}", "{a:x}", "{a:b}", "{a:#b}"):
         assert np.array_equal(read(saved(tmp_path, header + lines(template))), A)
     assert np.array_equal(read(saved(tmp_path, header + "".join(map(str, A % 2)))), A % 2)
 
