@@ -17,6 +17,7 @@ from ordwatchd.runtime import systemd
 from ordwatchd.runtime.allocator import keep_scratch_memory
 from ordwatchd.runtime.kernels import ASSESSMENT, MONITOR, load_kernels
 from ordwatchd.runtime.logs import Throttle, describe, log
+from ordwatchd.runtime.mailbox import Mailbox
 from ordwatchd.runtime.threads import in_thread
 from ordwatchd.state.folder import StateFolder
 from ordwatchd.state.references import References
@@ -44,6 +45,7 @@ class Service:
     def __init__(self, config: Config, read_config: Callable[[], Config] | None = None) -> None:
         self._read_config = read_config or (lambda: config)
         self._store = store = Store(StateFolder(config.state_dir))
+        self._mailbox = Mailbox()
         self._shared = shared = Shared(
             config,
             store,
@@ -51,7 +53,7 @@ class Service:
             Workers(config.workers),
             Pace(),
             Outbox(store),
-            self._on_loop,
+            self._mailbox.post,
         )
         self._fleet = Fleet(shared)
         self._links = Links(shared.outbox, self._fleet.receive, self._fleet.interrupt)
@@ -66,7 +68,7 @@ class Service:
 
     async def run(self, stop: asyncio.Event) -> None:
         """Serve until `stop` is set. Raises `UserError` if it cannot listen."""
-        self._loop = asyncio.get_running_loop()
+        self._mailbox.open()
         sources = Sources(
             self.view,
             self.stream,
@@ -112,7 +114,7 @@ class Service:
         return stream.view(time.monotonic()) if stream else None
 
     async def _pictures(self, label: str) -> Pictures | None:
-        drawn: asyncio.Future[Pictures | None] = self._loop.create_future()
+        drawn: asyncio.Future[Pictures | None] = asyncio.Future()
         if stream := self._fleet.stream(label):
             stream.draw(lambda pictures: None if drawn.done() else drawn.set_result(pictures))
             with suppress(TimeoutError):
@@ -135,10 +137,6 @@ class Service:
         self._readers.configure(config)
         self._started = True
 
-    def _on_loop(self, function: Callable[[], object]) -> None:
-        with suppress(RuntimeError):  # the loop has closed under a turn that outlasted the stop
-            self._loop.call_soon_threadsafe(function)
-
     async def _work(self) -> None:
         config = self._shared.config
         log.info("loading the analysis; a first start compiles it, which takes a while")
@@ -160,6 +158,7 @@ class Service:
         self._links.stop_receiving()
         self._readers.stop()
         await in_thread(lambda: self._shared.workers.finish(DRAIN_SECONDS))
+        await self._mailbox.flush()
         self._fleet.stop_listening()
         await self._links.close()
         self._store.close()

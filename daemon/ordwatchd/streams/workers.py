@@ -5,12 +5,14 @@ import itertools
 import math
 import threading
 import time
+from dataclasses import dataclass
 from typing import Protocol
 
-# Two busy threads pass the GIL back and forth at every kernel, so a second joins only a backlog,
-# and only beside a long turn. Short ones are mostly Python, which two run no faster than one.
+# Two busy threads pass the GIL back and forth at every kernel. So the first thread does all that
+# it can, which also keeps its caches warm, and the others only help with a backlog of long turns.
+# Short ones are mostly Python, which two run no faster than one.
 HELP_AFTER = 0.02  # seconds
-LONG_TURN = 0.002  # about half a million samples
+LONG_TURN = 0.002  # CPU-seconds: about half a million samples
 
 
 class Job(Protocol):
@@ -18,18 +20,26 @@ class Job(Protocol):
         """Do a bounded amount of work, raising nothing, and `call` again if more is left."""
 
 
+@dataclass
+class _Worker:
+    woken: threading.Condition
+    helps: bool
+    looks_at: float = -math.inf
+    """While it waits, when it will look at the queue again."""
+
+
 class Workers:
     def __init__(self, count: int) -> None:
-        self._changed = threading.Condition()
+        self._lock = threading.Lock()
         self._queue: list[tuple[float, int, Job]] = []
         self._order = itertools.count()
         self._due: dict[Job, float] = {}
         self._started: dict[Job, float] = {}
-        self._watchers: list[float] = []  # when each waiting thread will look at the queue again
-        self._finishing = False
+        self._turns_are_long = self._finishing = False
+        self._workers = [_Worker(threading.Condition(self._lock), i > 0) for i in range(count)]
         self._threads = [
-            threading.Thread(target=self._work, name=f"worker-{i}", daemon=True)
-            for i in range(count)
+            threading.Thread(target=self._work, args=[worker], name=f"worker-{i}", daemon=True)
+            for i, worker in enumerate(self._workers)
         ]
 
     def start(self) -> None:
@@ -39,7 +49,7 @@ class Workers:
     def call(self, job: Job, due: float = 0.0) -> None:
         """Ask for a turn at the monotonic time `due`, or sooner if one is already asked for."""
         due = max(due, time.monotonic())  # behind all that is overdue, so that none starves
-        with self._changed:
+        with self._lock:
             if due < self._due.get(job, math.inf):
                 self._due[job] = due
                 if job not in self._started:
@@ -48,56 +58,67 @@ class Workers:
 
     def longest_turn(self) -> float:
         """Return the seconds for which the oldest running turn has run."""
-        with self._changed:
+        with self._lock:
             return time.monotonic() - min(self._started.values()) if self._started else 0.0
 
     def finish(self, seconds: float) -> None:
         """Run every turn that is asked for at once, for at most `seconds`, and end the threads."""
         deadline = time.monotonic() + seconds
-        with self._changed:
+        with self._lock:
             self._finishing = True
-            self._changed.notify_all()
+            for worker in self._workers:
+                worker.woken.notify()
         for thread in filter(threading.Thread.is_alive, self._threads):
             thread.join(max(0.0, deadline - time.monotonic()))
 
     def _enqueue(self, job: Job) -> None:
         heapq.heappush(self._queue, (self._due[job], next(self._order), job))
 
-    def _work(self) -> None:
-        while job := self._next():
+    def _work(self, worker: _Worker) -> None:
+        while job := self._next(worker):
+            began = time.thread_time()
             job.turn()
-            with self._changed:
+            with self._lock:
+                self._turns_are_long = time.thread_time() - began > LONG_TURN
                 del self._started[job]
                 if job in self._due:
                     self._enqueue(job)
+                self._wake()
 
-    def _next_start(self) -> float:
-        """Return when a free thread should begin the first turn in the queue."""
+    def _next_start(self, worker: _Worker) -> float:
+        """Return when `worker` should begin the first turn in the queue."""
         while self._queue:
             due, _, job = self._queue[0]
             if self._due.get(job) != due or job in self._started:  # overtaken by a sooner call
                 heapq.heappop(self._queue)
-            elif self._started:
-                return max(due + HELP_AFTER, max(self._started.values()) + LONG_TURN)
-            else:
+            elif not worker.helps:
                 return due
+            elif self._started:
+                held_up = -math.inf if self._turns_are_long else max(self._started.values())
+                return max(due, held_up) + HELP_AFTER
+            else:
+                break
         return math.inf
 
     def _wake(self) -> None:
-        """Wake a thread, unless one will look in time by itself."""
-        if self._next_start() < min(self._watchers, default=-math.inf):
-            self._changed.notify()
+        """Wake each thread that would not look in time by itself."""
+        for worker in self._workers:
+            if self._next_start(worker) < worker.looks_at:
+                worker.looks_at = -math.inf
+                worker.woken.notify()
 
-    def _next(self) -> Job | None:
-        with self._changed:
-            while (start := self._next_start()) > (now := time.monotonic()) and not self._finishing:
-                self._watchers.append(start)
-                self._changed.wait(start - now if self._queue else None)
-                self._watchers.remove(start)
+    def _next(self, worker: _Worker) -> Job | None:
+        with self._lock:
+            while (start := self._next_start(worker)) > (now := time.monotonic()):
+                if self._finishing:
+                    break
+                worker.looks_at = start
+                worker.woken.wait(None if start == math.inf else start - now)
+                worker.looks_at = -math.inf
             if not self._queue:
                 return None
             job = heapq.heappop(self._queue)[2]
             del self._due[job]
             self._started[job] = now
-            self._wake()  # another thread must now watch the clock
+            self._wake()  # a helper must now watch the clock
             return job
