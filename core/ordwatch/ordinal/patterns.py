@@ -84,12 +84,8 @@ def histogram_of(codes: Codes) -> Ints:
 @kernel
 def count(codes: Codes, counts: Ints) -> None:
     """Add `codes` to the histogram `counts`."""
-    whole = len(codes) & ~3
-    for four in codes[:whole].view(np.uint64):  # one load for four codes
-        for k in range(4):
-            counts[(four >> np.uint64(16 * k)) & np.uint64(0xFFFF)] += 1
-    for code in codes[whole:]:
-        counts[code] += 1
+    for i in range(len(codes)):
+        counts[codes[i]] += 1
 
 
 @functools.cache

@@ -14,7 +14,7 @@ from ordwatch.arrays import Ints, Samples
 from ordwatch.health.check import Context
 from ordwatch.health.features.batch import Batch
 from ordwatch.health.features.cutting import BLOCK, as_words
-from ordwatch.health.features.prefetch import prefetch_all
+from ordwatch.jit.instructions import prefetch_all
 from ordwatch.health.results import Alarm, Event
 from ordwatch.jit import kernel
 

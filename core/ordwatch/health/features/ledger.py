@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ordwatch.arrays import Ints
-from ordwatch.health.features.prefetch import prefetch
+from ordwatch.jit.instructions import prefetch
 from ordwatch.jit import kernel
 
 PLACES = 1 << 32  # places in a stream are counted modulo this

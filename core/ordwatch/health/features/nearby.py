@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from ordwatch.arrays import Ints
 from ordwatch.health.features.octets import HISTORY, REACH, Bytes
 from ordwatch.jit import kernel
+from ordwatch.jit.instructions import lowest_bit
 
 START, END, DISTANCE, NOVEL = range(4)
 """The columns of a match. `NOVEL` is its length, less the bytes that equal the one before."""
@@ -13,7 +14,6 @@ BLANK = 1  # stands as the distance of a run of 0x00 or of 0xFF
 DROPOUT = 0  # and this, of such a run that a raw signal cannot have made
 NEIGHBOURS = 8  # bytes: each distance up to this is tried at every place
 MOST_COPIES = 4  # that are reported from a piece. More would tell nothing new
-_LEAP = 8  # words of flags that are passed over at once, as nearly all are 0
 _SLOT_BITS = 12
 WORD_SLOTS = 1 << _SLOT_BITS  # in the table of recent words: twice as many as are within reach
 _FOLLOWED = (HISTORY - REACH) // 2  # a match is followed back this far; `stuck` names a longer run
@@ -30,34 +30,29 @@ def neighbours(data: Bytes, start: int, end: int, flags: Bytes, matches: Ints, f
         # A blank word's first byte is not flagged, so one flag is enough for it.
         ended[i] = (before[i] | 1) & last[i] & ~same[i + 2]
     ended[size:] = 0
-    eights, group = ended.view(np.uint64), -1
-    while True:
-        group = _next_flagged(eights, group + 1)
-        if group == len(eights):
-            return found
-        for i in range(8 * group, 8 * group + 8):
-            distance, flag = 0, int(ended[i])
-            while flag and found < len(matches):
-                distance += 1
-                if flag & 1:
-                    first = _start_of_match(data, start + i, distance, start + i - _FOLLOWED)
-                    found = _add(data, first, start + i, distance, matches, found)
-                flag >>= 1
+    eights = ended.view(np.uint64)
+    for leap in range(0, len(eights), 64):
+        flagged = _flagged(eights[leap : leap + 64])
+        while flagged:
+            group = leap + lowest_bit(flagged)
+            flagged &= flagged - np.uint64(1)
+            word = eights[group]
+            while word and found < len(matches):
+                bit = lowest_bit(word)
+                word &= word - np.uint64(1)
+                stop, distance = start + 8 * group + bit // 8, bit % 8 + 1
+                first = _start_of_match(data, stop, distance, stop - _FOLLOWED)
+                found = _add(data, first, stop, distance, matches, found)
+    return found
 
 
 @kernel
-def _next_flagged(eights: NDArray[np.uint64], i: int) -> int:
-    """Return the first place from `i` on that is not 0, or the length."""
-    while i + _LEAP <= len(eights):
-        flags = np.uint64(0)
-        for k in range(_LEAP):
-            flags |= eights[np.uint64(i + k)]
-        if flags:
-            break
-        i += _LEAP
-    while i < len(eights) and not eights[np.uint64(i)]:
-        i += 1
-    return i
+def _flagged(eights: NDArray[np.uint64]) -> np.uint64:
+    """Return a bit for each of up to 64 words that is not 0. Nearly all are."""
+    bits = np.uint64(0)
+    for i in range(len(eights)):
+        bits |= np.uint64(eights[i] != 0) << np.uint64(i)
+    return bits
 
 
 @kernel
@@ -90,21 +85,18 @@ def recent_words(
     """
     start, end, step = bounds
     fours, phases = (end - start) // 4, 4 // step
-    ordered, spare = hashes[0, : phases * fours], hashes[1]
+    words, spare = hashes[0, : phases * fours], hashes[1]
     for phase in range(phases):
         first = start + step * (phase + 1) - 8
-        words = data[first : first + 4 * fours + 4].view(np.uint32)
-        _hash_words(words, size, ordered if phases == 1 else spare)
+        aligned = data[first : first + 4 * fours + 4].view(np.uint32)
+        _hash_words(aligned, size, words if phases == 1 else spare)
         for i in range(fours if phases > 1 else 0):
-            ordered[4 * i + phase] = spare[i]
-    if not _exchange(ordered, origin + start + step, step, table, spare):
-        return found
+            words[4 * i + phase] = spare[i]
     covered = start - _FOLLOWED
-    for i in range(len(ordered)):
-        if ordered[i] ^ spare[i] >= REACH or found == len(matches):
-            continue
-        distance = (int(ordered[i]) - int(spare[i]) - 1) % REACH + 1
-        stop = start + step * (i + 1)
+    for number in range(_exchange(words, origin + start + step, step, table, spare)):
+        if found == len(matches):
+            break
+        stop, distance = start + step * (int(words[number]) + 1), int(spare[number])
         if stop - size < covered:
             continue
         first = _start_of_match(data, stop, distance, covered)
@@ -131,24 +123,21 @@ def _exchange(
     place: int,
     step: int,
     table: NDArray[np.uint32],
-    old: NDArray[np.uint32],
-) -> bool:
-    """Turn the hashes in `words` into entries, and swap each for the `old` one in its slot.
+    distances: NDArray[np.uint32],
+) -> int:
+    """Enter the hashes in `words`, and return how many seem known.
 
-    Return whether any seems known. Only the swaps cannot vectorise, so they have a loop alone.
+    Their numbers then stand at the start of `words`, and how far back they were in `distances`.
     """
-    where = np.uint32(place)
+    known, where = 0, np.uint32(place)
     for i in range(len(words)):
-        old[i] = words[i] >> 32 - _SLOT_BITS
-        words[i] = np.uint32(words[i] * np.uint32(REACH)) | where & np.uint32(REACH - 1)
-        where = np.uint32(where + step)
-    for i in range(len(words)):
-        slot = old[i]
-        old[i], table[slot] = table[slot], words[i]
-    nearest = np.uint32(REACH)
-    for i in range(len(words)):
-        nearest = min(nearest, np.uint32(words[i] ^ old[i]))
-    return bool(nearest < REACH)
+        slot = np.uint64(words[i] >> 32 - _SLOT_BITS)
+        entry = np.uint32(np.uint32(words[i] * np.uint32(REACH)) | where & np.uint32(REACH - 1))
+        old, table[slot], where = table[slot], entry, np.uint32(where + step)
+        if np.uint32(old ^ entry) < REACH:
+            words[known], distances[known] = i, (np.int64(entry) - np.int64(old) - 1) % REACH + 1
+            known += 1
+    return known
 
 
 @kernel

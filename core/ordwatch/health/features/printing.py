@@ -12,7 +12,7 @@ from ordwatch.arrays import Ints
 from ordwatch.health.features.ledger import Prints
 from ordwatch.health.features.nearby import MOST_COPIES, novel_bytes
 from ordwatch.health.features.octets import HISTORY, PIECE, Bytes, piece_of, words_at
-from ordwatch.health.features.prefetch import prefetch_all
+from ordwatch.jit.instructions import prefetch_all
 from ordwatch.health.features.richness import richness
 from ordwatch.jit import kernel
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ordwatch.arrays import Ints, Samples
-from ordwatch.health.features.prefetch import prefetch
+from ordwatch.jit.instructions import prefetch
 from ordwatch.jit import kernel
 
 HOLD = 16384  # samples with no long run, after which the alarm clears

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from ordwatch.arrays import Floats, Ints, Samples
 from ordwatch.entropy.byte_counts import add_byte_counts
 from ordwatch.health.features.cutting import BLOCK
-from ordwatch.health.features.prefetch import prefetch_all
+from ordwatch.jit.instructions import prefetch_all
 from ordwatch.health.features.scale import BINS, GROUPS, Conversion, Scale
 from ordwatch.health.features.table import WEIGHT
 from ordwatch.jit import summing_kernel

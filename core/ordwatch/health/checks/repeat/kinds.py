@@ -79,20 +79,22 @@ def sort_matches(
 
 
 @kernel
-def _expected(kind: int, credit: float, most_credit: float) -> float:
-    family, length = kind // _CLASSES, _LENGTHS[kind % _CLASSES]
-    if family == DROPOUT:
-        credit = min(DROPOUT_BITS, most_credit)
-    elif family != _ANY and length > 3:  # shorter matches vouch for these, in `allow`
-        credit = most_credit if family == BLANK else min(_MORE_TRUST * credit, most_credit)
-    return float(PIECE * 2.0 ** -max(_surprise(family, length, credit), 0.0))
+def expect(credit: float, most_credit: float, expected: Floats) -> None:
+    """Fill in the most matches of each kind that chance gives a piece."""
+    for kind in range(KINDS):
+        family, length, bits = kind // _CLASSES, _LENGTHS[kind % _CLASSES], credit
+        if family == DROPOUT:
+            bits = min(DROPOUT_BITS, most_credit)
+        elif family != _ANY and length > 3:  # shorter matches vouch for these, in `allow`
+            bits = most_credit if family == BLANK else min(_MORE_TRUST * credit, most_credit)
+        expected[kind] = PIECE * 2.0 ** -max(_surprise(family, length, bits), 0.0)
 
 
 @kernel
-def surprising(counts: Ints, credit: float, most_credit: float) -> bool:
+def surprising(counts: Ints, expected: Floats) -> bool:
     surprising = False
-    for kind in range(len(counts)):
-        surprising |= counts[kind] > 0 and counts[kind] > _expected(kind, credit, most_credit)
+    for kind in range(KINDS):
+        surprising |= counts[kind] > expected[kind]
     return surprising
 
 
@@ -124,22 +126,16 @@ def allow(counts: Ints, pieces: int, usual: Floats, allowed: Floats) -> None:
 
 @kernel
 def weigh(
-    counts: Ints,
-    credit: float,
-    most_credit: float,
-    allowed: Floats,
-    limit: float,
-    sums: Floats,
-    out: Ints,
+    counts: Ints, expected: Floats, allowed: Floats, limit: float, sums: Floats, out: Ints
 ) -> int:
     """Add a piece's evidence. Return a kind that has reached `limit`, or −1."""
     proved = -1
-    for kind in range(len(counts)):
-        count = counts[kind]
-        if count or sums[kind, 0, 0]:  # the sum for the lowest rate is the last to drain
-            expected = _expected(kind, credit, most_credit) + allowed[kind] if count else 1.0
+    for kind in range(KINDS):
+        count, usual = counts[kind], expected[kind] + allowed[kind]
+        # No more than usual is no evidence, and the sum for the lowest rate is the last to drain.
+        if (count > usual) | (sums[kind, 0, 0] > 0):
             for i in range(len(RATES)):
-                each = math.log1p(RATES[i] / expected) if count else 0.0
+                each = math.log1p(RATES[i] / usual) if count else 0.0
                 evidence = count * min(each, _MOST_OF_AN_ALARM * limit) - RATES[i]
                 sums[kind, i, 0] = total = accumulate(sums[kind, i, 0], evidence, limit)
                 sums[kind, i, 1] = sums[kind, i, 1] + count if total else 0.0

@@ -12,6 +12,7 @@ from ordwatch.health.checks.repeat.kinds import (
     KINDS,
     RATES,
     allow,
+    expect,
     sort_matches,
     surprising,
     weigh,
@@ -26,7 +27,7 @@ from ordwatch.health.features.nearby import (
     recent_words,
 )
 from ordwatch.health.features.octets import HISTORY, PIECE, Bytes, Octets, piece_of
-from ordwatch.health.features.prefetch import prefetch_all
+from ordwatch.jit.instructions import prefetch_all
 from ordwatch.health.features.richness import richness
 from ordwatch.jit import kernel
 
@@ -104,6 +105,7 @@ def _search(
     flags, matches = np.empty((2, PIECE + 32), np.uint8), np.empty((_MOST_MATCHES, 4), np.int64)
     counts, examples = np.empty((2, KINDS), np.int64)
     allowed, hashes = np.zeros(KINDS), np.empty((2, PIECE), np.uint32)
+    expected, expected_at = np.zeros(KINDS), -1.0
     sure = excessive = 0
     for number in range(len(credits)):
         credit, start = credits[number], HISTORY + number * PIECE
@@ -120,9 +122,12 @@ def _search(
             found = recent_words(data, bounds, size, origin, table, hashes, matches, found)
         room = copies[sure : sure + MOST_COPIES]
         taken = sort_matches(matches[:found], credit, ideal, sure_bits, counts, examples, room)
-        if not ideal and (taken > 0 or surprising(counts, credit, most_credit)):
+        if credit != expected_at:
+            expect(expected_at := credit, most_credit, expected)
+        if not ideal and (taken > 0 or surprising(counts, expected)):
             # The source may have lost its entropy since it was measured. Other checks name that.
-            credit = min(richness(piece_of(data, number)), most_credit)
+            credit = expected_at = min(richness(piece_of(data, number)), most_credit)
+            expect(credit, most_credit, expected)
             taken = sort_matches(matches[:found], credit, ideal, sure_bits, counts, examples, room)
         for copy in range(taken):
             room[copy, 4] = number
@@ -132,7 +137,7 @@ def _search(
         excess = excesses[excessive]
         if not ideal:
             allow(counts, first + number, usual, allowed)
-        kind = weigh(counts, credit, most_credit, allowed, limit, sums, excess)
+        kind = weigh(counts, expected, allowed, limit, sums, excess)
         if kind >= 0:
             match = matches[examples[kind]]
             excess[0], excess[1], excess[2] = number, match[DISTANCE], match[NOVEL]

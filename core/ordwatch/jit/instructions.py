@@ -1,4 +1,4 @@
-"""Ask for memory before it is needed: a batch is larger than the cache, and waiting is costly."""
+"""Two instructions of the processor that numba has no name for."""
 
 from collections.abc import Callable
 from typing import Any
@@ -23,11 +23,20 @@ def prefetch_all(array: NDArray[Any]) -> None:
 
 
 def prefetch(array: NDArray[Any], index: np.uint64) -> None:
-    """In a kernel, ask the processor to fetch `array.flat[index]`. It changes no result."""
+    """In a kernel, ask for `array.flat[index]` before it is needed. It changes no result."""
+
+
+def lowest_bit(word: np.uint64) -> int:
+    """Return the place of the lowest bit that is set, with no loop whose end must be guessed.
+
+    >>> lowest_bit(np.uint64(0b101000))
+    3
+    """
+    return (int(word) & -int(word)).bit_length() - 1
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def _instruction(typing: Any, array: Any, index: Any) -> Any:
+def _prefetch(typing: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         data = context.make_array(array)(context, builder, arguments[0]).data
         address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
@@ -40,8 +49,21 @@ def _instruction(typing: Any, array: Any, index: Any) -> Any:
 
 
 @overload(prefetch, strict=False)  # type: ignore[untyped-decorator]
-def _compiled(array: Any, index: Any) -> Callable[[Any, Any], None]:
+def _compiled_prefetch(array: Any, index: Any) -> Callable[[Any, Any], None]:
     def call(array: Any, index: Any) -> None:
-        _instruction(array, index)
+        _prefetch(array, index)
 
     return call
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _trailing_zeros(typing: Any, word: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], cgutils.false_bit)
+
+    return types.int64(types.uint64), generate
+
+
+@overload(lowest_bit, strict=False)  # type: ignore[untyped-decorator]
+def _compiled_lowest_bit(word: Any) -> Callable[[Any], int]:
+    return lambda word: _trailing_zeros(word)
