@@ -50,7 +50,7 @@ def analyze(
     Exits with 1 if an alarm was raised, and with 2 for bad usage or input. With --baseline,
     --min-entropy or --profile conditioned, it exits with 3 if the capture is too short to tell.
     """
-    from ordwatch import Baseline, Settings
+    from ordwatch import Baseline
     from ordwatchd.capture import open_capture
     from ordwatchd.commands.analyze import lines, report
     from ordwatchd.commands.analyze.channel import Request
@@ -74,8 +74,8 @@ def analyze(
             with options.keys_as_options():
                 FORMATS[capture.format].require_possible_entropy(settings.min_entropy)
 
-        def load(path: Path, settings: Settings, channel: tuple[int, int]) -> Baseline:
-            return baseline_for(capture, path, settings, how, channel)
+        def load(path: Path, channel: tuple[int, int], dark: bool) -> Baseline:
+            return baseline_for(capture, path, settings, how, channel, dark)
 
         # Lines of JSON on the same terminal are progress enough, and would tear the bar.
         with progress_bar(capture.file, not (as_json and sys.stdout.isatty())) as advance:

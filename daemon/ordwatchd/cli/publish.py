@@ -51,7 +51,7 @@ def publish(
     from ordwatchd.commands import publish as publisher
     from ordwatchd.config import Broker
     from ordwatchd.inputs.mqtt.topics import is_topic
-    from ordwatchd.runtime.logs import start_logging
+    from ordwatchd.runtime.logs import logging_to_stderr
 
     if not is_topic(topic):
         raise UserError(f"--topic: {topic!r} is not a topic; give one name, without + or #")
@@ -78,6 +78,6 @@ def publish(
             message_samples=message_samples,
         )
         sending.broker.require_secrets()
-        start_logging()
-        summary = publisher.publish(file, capture_options(context.params), baud, sending)
+        with logging_to_stderr():
+            summary = publisher.publish(file, capture_options(context.params), baud, sending)
     print(summary, file=sys.stderr)

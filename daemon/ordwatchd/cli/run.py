@@ -118,7 +118,7 @@ def _from_options(values: dict[str, Any]) -> "Config":
 def _serve(read_config: Callable[[], "Config"]) -> None:
     import asyncio
 
-    from ordwatchd.runtime.logs import start_logging
+    from ordwatchd.runtime.logs import logging_to_stderr
     from ordwatchd.runtime.threads import Detached
     from ordwatchd.service import Service
 
@@ -132,5 +132,5 @@ def _serve(read_config: Callable[[], "Config"]) -> None:
         loop.add_signal_handler(signal.SIGHUP, service.reload)
         await service.run(stop)
 
-    start_logging()
-    asyncio.run(until_signalled())
+    with logging_to_stderr():
+        asyncio.run(until_signalled())

@@ -1,6 +1,5 @@
 """One line an event, in a form that suits the journal or a terminal."""
 
-import atexit
 import logging
 import os
 import queue
@@ -9,8 +8,8 @@ import sys
 import threading
 import time
 import traceback
-from collections.abc import Hashable
-from contextlib import suppress
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager, suppress
 from logging.handlers import QueueHandler, QueueListener
 from pathlib import Path
 
@@ -43,7 +42,9 @@ class _Enqueuer(QueueHandler):
             self.enqueue(record)
 
 
-def start_logging() -> None:
+@contextmanager
+def logging_to_stderr() -> Iterator[None]:
+    """All lines are written before it ends, so what a command prints afterwards comes last."""
     stderr = os.fstat(sys.stderr.fileno())
     journal = os.environ.get("JOURNAL_STREAM") == f"{stderr.st_dev}:{stderr.st_ino}"
     handler = logging.StreamHandler()
@@ -51,15 +52,15 @@ def start_logging() -> None:
     # Standard error may be a file on a disk that hangs, so a thread of its own writes to it.
     waiting: queue.Queue[logging.LogRecord] = queue.Queue(_MOST_WAITING)
     QueueListener(waiting, handler).start()
-    atexit.register(_drain, waiting)
     logging.basicConfig(handlers=[_Enqueuer(waiting)], level=logging.WARNING)
     log.setLevel(logging.INFO)
-
-
-def _drain(waiting: "queue.Queue[logging.LogRecord]") -> None:
-    deadline = time.monotonic() + _DRAIN_SECONDS
-    while waiting.unfinished_tasks and time.monotonic() < deadline:
-        time.sleep(0.01)
+    try:
+        yield
+    finally:
+        logging.disable()  # other threads may still be running
+        deadline = time.monotonic() + _DRAIN_SECONDS
+        while waiting.unfinished_tasks and time.monotonic() < deadline:
+            time.sleep(0.01)
 
 
 def one_line(text: str) -> str:

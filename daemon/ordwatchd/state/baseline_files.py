@@ -9,6 +9,7 @@ import numpy as np
 
 from ordwatch import Alarm, Baseline, Monitor, Settings, Severity
 from ordwatch.channels import Splitter
+from ordwatch.entropy.dark import Darkness
 from ordwatch.health import CHECK_NAMES, BaselineError
 from ordwatchd.capture import CaptureOptions
 from ordwatchd.capture.file import CaptureFile
@@ -30,12 +31,18 @@ def load_baseline(
     options: CaptureOptions | None = None,
     dtype: np.dtype[Any] | None = None,
     channel: tuple[int, int] = (0, 1),
+    *,
+    dark: bool = False,
+    shared: bool = False,
 ) -> Baseline:
     """Return the baseline that `path` holds or, all through, teaches. Raises `UserError`.
 
     `format` is the stream's. `dtype` is its sample type, if `format` does not say.
     `channel` is its place among a capture's interleaved channels, and their number.
+    A `dark` capture need not be healthy. A `shared` file must serve other channels or fields too.
     """
+    if dark:
+        settings = replace(settings, min_entropy=None, checks=dict.fromkeys(CHECK_NAMES, "off"))
     format = checked_format(format)
     if dtype is None and format in FORMATS:
         dtype = FORMATS[str(format)].dtype
@@ -44,7 +51,12 @@ def load_baseline(
             if not Baseline.recognises(file.peek(64)):
                 options = replace(options or CaptureOptions(), format=format, channels=channel[1])
                 capture = recognise(file, options)
-                return _learn(capture, settings, dtype or capture.dtype, channel)
+                return _learn(capture, settings, dtype or capture.dtype, channel, dark)
+            if shared:
+                raise file.error(
+                    "is a saved baseline, which describes only one channel or field; "
+                    "give a capture of them all"
+                )
             baseline = Baseline.from_bytes(file.read(MAX_SAVED_BYTES))
             if dtype is not None:
                 baseline.require_match(settings, dtype)
@@ -53,37 +65,42 @@ def load_baseline(
             raise file.error(str(error)) from None
 
 
-def for_dark(settings: Settings) -> Settings:
-    """Return the settings to load a dark capture with. It is not meant to be healthy."""
-    return replace(settings, min_entropy=None, checks=dict.fromkeys(CHECK_NAMES, "off"))
-
-
 def baseline_for(
     capture: Capture,
     path: Path,
     settings: Settings,
     options: CaptureOptions,
-    channel: tuple[int, int] = (0, 1),
+    channel: tuple[int, int],
+    dark: bool,
 ) -> Baseline:
     """Load the baseline to judge `capture` by. Unless its name says, it is in the same format."""
-    options = capture.options_for(path, options)
-    return load_baseline(path, settings, options.format, options, capture.dtype, channel)
+    options, shared = capture.options_for(path, options), channel[1] > 1
+    return load_baseline(
+        path, settings, options.format, options, capture.dtype, channel, dark=dark, shared=shared
+    )
 
 
 def _learn(
-    capture: Capture, settings: Settings, dtype: np.dtype[Any], channel: tuple[int, int]
+    capture: Capture, settings: Settings, dtype: np.dtype[Any], channel: tuple[int, int], dark: bool
 ) -> Baseline:
     """Learn as the daemon does, from all of the capture. A critical alarm refuses it outright."""
     if not settings.profile.has_baseline:
         raise capture.file.error(f"the profile {settings.profile} uses no baseline; leave it out")
     monitor = Monitor(replace(settings, baseline_samples=1), forecasts=False, channel=channel)
     monitor.keep_learning = True
-    splitter = Splitter(channel[1])
+    splitter, darkness = Splitter(channel[1]), Darkness()
     for batch in capture.batches(BATCH_SAMPLES):
         samples = capture.converted(batch, dtype)  # numpy saves codes as int64 unless told
         rows = splitter.rows(samples)
         alarms = monitor.feed(rows[:, channel[0]], beside=rows).alarms
         _refuse(capture, (alarm for alarm in alarms if alarm.severity is Severity.CRITICAL))
+        if dark:
+            darkness.add(rows[:, channel[0]])
+    if (lit := darkness.lit_at()) is not None:
+        raise capture.file.error(
+            f"is not dark throughout: its noise is much louder near sample {lit:,} than elsewhere; "
+            "keep only the part with the source off"
+        )
     monitor.keep_learning = False
     if monitor.baseline is None:
         health = monitor.snapshot().health

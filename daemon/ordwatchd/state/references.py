@@ -7,7 +7,7 @@ from ordwatch import Baseline
 from ordwatchd.capture import CaptureOptions
 from ordwatchd.config import StreamConfig
 from ordwatchd.errors import UserError
-from ordwatchd.state.baseline_files import for_dark, load_baseline
+from ordwatchd.state.baseline_files import load_baseline
 
 
 @dataclass(frozen=True)
@@ -39,17 +39,23 @@ def _load(path: Path | None, entry: StreamConfig, dark: bool = False) -> NamedBa
     if path is None:
         return NamedBaseline()
     try:
-        baseline = from_file(str(path), entry, dark=dark)
+        baseline = from_file(str(path), entry, dark=dark, shared=entry.has_siblings)
     except UserError as error:
         return NamedBaseline(problem=str(error))
     return NamedBaseline(baseline.to_bytes(), baseline=baseline)
 
 
 def from_file(
-    path: str, entry: StreamConfig, options: CaptureOptions | None = None, dark: bool = False
+    path: str,
+    entry: StreamConfig,
+    options: CaptureOptions | None = None,
+    *,
+    dark: bool = False,
+    shared: bool = False,
 ) -> Baseline:
     """Return the baseline of a capture of this entry's source, or a saved one."""
     channel = (entry.channel or 0, entry.channels)
-    settings = for_dark(entry.settings) if dark else entry.settings
     options = replace(options or CaptureOptions(), field=entry.field)
-    return load_baseline(path, settings, entry.format, options, channel=channel)
+    return load_baseline(
+        path, entry.settings, entry.format, options, channel=channel, dark=dark, shared=shared
+    )

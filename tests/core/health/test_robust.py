@@ -6,7 +6,7 @@ import pytest
 from ordwatch import Monitor, Settings
 from ordwatch.sources.faults import inject
 from ordwatchd.errors import UserError
-from ordwatchd.state.baseline_files import for_dark, load_baseline
+from ordwatchd.state.baseline_files import load_baseline
 from tests.core.health.common import DEADLINE, checks, feed, first, judge
 from tests.support.hardware import NAMED_BY, Source
 from tests.support.outside import capture
@@ -119,14 +119,14 @@ def test_a_recorded_baseline_starts_at_a_rise_and_is_refused_at_a_fall(tmp_path)
 
 
 def test_a_dark_capture_need_not_be_healthy_but_must_vary(tmp_path):
-    settings = for_dark(Settings(min_entropy=4))
+    settings = Settings(min_entropy=4)
     hum = np.rint(5 + 2 * np.sin(np.arange(100_000) * np.pi / 50))
     hum.astype(np.uint8).tofile(tmp_path / "hum.bin")
-    baseline = load_baseline(tmp_path / "hum.bin", settings, "u8")
+    baseline = load_baseline(tmp_path / "hum.bin", settings, "u8", dark=True)
     assert baseline.deviation == pytest.approx(hum.std(), rel=0.01)
     (tmp_path / "flat.bin").write_bytes(bytes(100_000))
     with pytest.raises(UserError, match="vary"):
-        load_baseline(tmp_path / "flat.bin", settings, "u8")
+        load_baseline(tmp_path / "flat.bin", settings, "u8", dark=True)
 
 
 @pytest.mark.parametrize("length", [5000, 50_000])

@@ -64,7 +64,7 @@ def test_the_notify_protocol_and_a_watchdog_that_a_stalled_worker_trips(tmp_path
 
 
 def test_the_journal_gets_priorities_and_one_line_an_event(tmp_path):
-    script = "from ordwatchd.runtime.logs import *; start_logging(); "
+    script = "from ordwatchd.runtime.logs import *\nwith logging_to_stderr(): "
     script += "log.warning('%s', 'a\\n<0>b\\x1b')"
     with (path := tmp_path / "journal").open("w") as journal:
         stream = {"JOURNAL_STREAM": f"{path.stat().st_dev}:{path.stat().st_ino}"}

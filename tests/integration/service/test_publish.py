@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 import termios
 from contextlib import contextmanager
 
@@ -101,3 +102,28 @@ def test_a_missing_argument_is_a_usage_message():
     result = ordwatch("publish")
     assert result.returncode == 2 and "Missing argument" in result.stderr
     assert "Traceback" not in result.stderr
+
+
+def test_the_error_is_the_last_line_however_slow_the_log():
+    script = """if True:
+        import logging, sys, time
+        from ordwatchd.cli.main import UserError, main
+        from ordwatchd.commands import publish
+        def fail(*_):
+            logging.warning("retrying")
+            raise UserError("the error")
+        emit = logging.StreamHandler.emit
+        logging.StreamHandler.emit = lambda *both: (time.sleep(0.2), emit(*both))
+        publish.publish = fail
+        main()
+    """
+    command = [
+        sys.executable,
+        "-c",
+        script,
+        "publish",
+        "-",
+        "--broker=mqtt://localhost",
+        "--topic=t",
+    ]
+    assert subprocess.run(command, capture_output=True).stderr.endswith(b"retrying\nthe error\n")

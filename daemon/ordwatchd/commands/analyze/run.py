@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ordwatch import Alarm, Baseline, Fingerprints, Monitor, Origin, Reading, Settings
+from ordwatch import Alarm, Baseline, Fingerprints, Monitor, Origin, Reading
 from ordwatch.arrays import Samples
 from ordwatch.channels import Splitter
 from ordwatch.health.features.cutting import BLOCK
@@ -17,10 +17,9 @@ from ordwatchd.commands.analyze.course import Course
 from ordwatchd.commands.analyze.scales import SCAN_SAMPLES, scan
 from ordwatchd.commands.analyze.timeline import Timeline
 from ordwatchd.runtime.allocator import keep_scratch_memory
-from ordwatchd.state.baseline_files import for_dark
 
-Loader = Callable[[Path, Settings, tuple[int, int]], Baseline]
-"""Loads the baseline in a file, for one channel of so many."""
+Loader = Callable[[Path, tuple[int, int], bool], Baseline]
+"""Loads the baseline in a file, for one channel of so many, and as a dark one or not."""
 
 
 def analyse(
@@ -36,9 +35,9 @@ def analyse(
     """
     keep_scratch_memory()
     count, full = request.channels, request.settings.baseline_samples
-    named = (request.baseline, request.settings), (request.dark, for_dark(request.settings))
+    named = (request.baseline, False), (request.dark, True)
     references = [
-        [load(path, settings, (number, count)) if path else None for path, settings in named]
+        [load(path, (number, count), dark) if path else None for path, dark in named]
         for number in range(count)
     ]
     # A pipe or a text file tells its length only by ending, so look far enough ahead to know
