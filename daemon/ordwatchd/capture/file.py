@@ -31,7 +31,7 @@ MAX_EXPANSION = 100
 HEAD_BYTES = 1 << 18  # what a layout is recognised from: far more than any instrument's header
 TEXT_BYTES = 1 << 17  # text is parsed in pieces that stay in the processor's cache
 _LIVE_SECONDS = 1.0
-_EXPLAINED = (OSError, EOFError, ValueError, NotImplementedError)  # have messages for users
+_EXPLAINED = (OSError, ValueError, NotImplementedError)  # have messages for users
 _ROW_END = re.compile(rb"[\d}\]][ \t,;]?\r?\n")
 
 
@@ -73,6 +73,7 @@ class CaptureFile:
     """
 
     lines_above = 0  # those that --skip-rows has dropped
+    _on_disk = False
 
     def __init__(self, path: str | Path, live: bool = False) -> None:
         piped = str(path) == "-"
@@ -86,7 +87,7 @@ class CaptureFile:
         regular = stat.S_ISREG(status.st_mode) and status.st_size > 0
         self._open = ExitStack()
         self._start(str(path), stream, status.st_size - stream.tell() if regular else None)
-        self.live = live and not regular
+        self.live, self._on_disk = live and not regular, regular
 
     def _start(self, path: str, stream: Any, size: int | None) -> None:
         self.path, self.size, self.live = path, size, False
@@ -139,8 +140,11 @@ class CaptureFile:
             raise self.error(f"needs {name}; run: pip install 'ordwatch[formats]'") from None
 
     def seekable(self) -> IO[bytes]:
-        """Return a stream that can be read in any order. What is left of a pipe is copied."""
-        if self.size is None:
+        """Return a stream that can be read in any order. The rest of any other is copied.
+
+        A file in an archive can seek too, but each step back would unpack it from its start.
+        """
+        if not self._on_disk:
             start = self.position
             with self.reading_as("a temporary copy"):
                 copy = tempfile.TemporaryFile()  # noqa: SIM115
@@ -148,7 +152,7 @@ class CaptureFile:
                 while data := self.read_some(BLOCK_BYTES):
                     copy.write(data)
             self._stream, self._origin, self.size = copy, -start, self.position
-            self.position = start
+            self.position, self._on_disk = start, True
         self._stream.seek(self._origin + self.position)
         self._ahead = b""
         stream: IO[bytes] = self._stream

@@ -143,7 +143,7 @@ def _names(line: str, dialect: Dialect, body: list[Row], width: int) -> Row:
 def _lacks_row_numbers(names: Row, line: str, body: list[Row], dialect: Dialect) -> bool:
     """R gives its row numbers no heading. A trailing delimiter also makes rows one cell longer."""
     counts = [dialect.value(row[0]) or 0 for row in body[:2]]
-    if not 0 < len(names) == len(body[0]) - 1 or np.diff(counts).tolist() != [1]:
+    if not 0 < len(names) == len(body[0]) - 1 or counts[1:] != [counts[0] + 1]:
         return False
     if is_axis_name(names[0]) and STAMP.fullmatch(body[0][1]):
         return True

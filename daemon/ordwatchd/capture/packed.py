@@ -32,7 +32,7 @@ class Archive:
         self._file = file
         with file.reading_as("zip"):
             self._zip = zipfile.ZipFile(file.seekable())
-        members = [member for member in self._zip.infolist() if not member.is_dir()]
+            members = [member for member in self._zip.infolist() if not member.is_dir()]
         file.require_bounded(sum(member.file_size for member in members))
         self.names = [
             member.filename

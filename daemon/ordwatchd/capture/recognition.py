@@ -25,7 +25,7 @@ SUFFIXES = {name: name for name in (*FORMATS, "npy")} | {
     **dict.fromkeys(("csv", "tsv", "tab", "txt"), "text"),
     **dict.fromkeys(("jsonl", "ndjson"), "json"),
 }
-_NOT_TEXT = re.compile(r"[^\t\n -~]")
+_NOT_TEXT = re.compile(r"[^\t\n -~\w]")
 
 
 def decode(file: CaptureFile, options: CaptureOptions) -> tuple[str, Decoded]:
@@ -123,5 +123,5 @@ def _only_signal(file: CaptureFile, options: CaptureOptions, decoded: Decoded) -
 
 
 def _is_binary(head: str) -> bool:
-    """A few odd characters may be a heading in another script or encoding."""
+    """A few odd characters may be a heading in another encoding."""
     return len(_NOT_TEXT.findall(head[:4096])) > max(len(head[:4096]) / 5, 20)

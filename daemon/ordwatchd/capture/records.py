@@ -19,7 +19,7 @@ from ordwatchd.capture.messages import (
     two_readings,
 )
 from ordwatchd.capture.options import CaptureOptions
-from ordwatchd.formats.json import JSON, OBJECT, JsonDecoder
+from ordwatchd.formats.json import FIELD_RULE, JSON, OBJECT, READABLE_FIELD, JsonDecoder
 from ordwatchd.formats.json_text import elements, standard
 from ordwatchd.formats.numbers import FLOATS, to_numbers
 
@@ -38,6 +38,7 @@ def read_json(file: CaptureFile, options: CaptureOptions) -> Decoded:
     by_line = is_one_a_line(*file.head)
     head, batches = _look_ahead(file, lines_of(file) if by_line else documents(file))
     wanted = options.column or options.field
+    _require_readable(file, wanted or "")
     as_sent = bool(options.field or (options.format and by_line))
     if wanted and (as_sent or not wanted.isdecimal()) and _columns(head, [wanted]):
         if not options.field and wanted.isdecimal():
@@ -57,12 +58,20 @@ def read_json(file: CaptureFile, options: CaptureOptions) -> Decoded:
     paths = dict.fromkeys(path for message in head for path in _paths(file, message))
     columns = _columns(head, islice(paths, MAX_COLUMNS + 1))
     if not columns:
-        raise file.error("holds no numbers")
+        raise file.error(
+            "holds no numbers to read; objects in an array are read only if that is the whole file"
+        )
     # Beside arrays, single numbers are settings.
     longest = max(len(column.values) for column in columns)
     kept = [c for c in columns if len(c.values) > longest / 20 or c.names == (wanted,)]
     column = choose(file, [replace(c, position=at) for at, c in enumerate(kept)], wanted)
     return _read(file, "".join(column.names), head, batches, by_line)
+
+
+def _require_readable(file: CaptureFile, path: str) -> str:
+    if not READABLE_FIELD.fullmatch(path):
+        raise file.error(f"cannot be read at {quoted(path)}; give --column a field {FIELD_RULE}")
+    return path
 
 
 def _refuse_two_countings(file: CaptureFile, rows: list[bytes], number: int) -> None:
@@ -144,7 +153,7 @@ def _paths(file: CaptureFile, value: bytes, path: tuple[str, ...] = ()) -> Itera
     if not path and not is_document(value):
         return
     if not value.startswith(b"{") or len(path) == MAX_DEPTH:
-        yield ".".join(path)
+        yield _require_readable(file, ".".join(path))
     elif value.count(b":") > _MOST_KEYS:
         raise file.error("has too many fields to list; give the signal's dotted path as --column")
     else:

@@ -1,10 +1,14 @@
 """WAV, MATLAB and HDF5 files, each read by its usual library."""
 
 import math
+import pickle
 import struct
+import sys
 import warnings
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
+from subprocess import DEVNULL, PIPE, Popen
 from typing import Any
 
 import numpy as np
@@ -13,11 +17,20 @@ from ordwatch.arrays import Samples
 from ordwatchd.capture.arrays import Stored, read_array, read_named
 from ordwatchd.capture.containers import HDF5, MAT, WAV
 from ordwatchd.capture.decoded import Decoded
-from ordwatchd.capture.file import HEAD_BYTES, CaptureFile
+from ordwatchd.capture.file import HEAD_BYTES, MAX_EXPANSION, CaptureFile
 from ordwatchd.capture.options import CaptureOptions
 
 MAX_HELD_BYTES = 1 << 30  # scipy reads a WAV or MATLAB file whole
 _EXTENSIBLE = 0xFFFE  # the kind of WAV file that states how many bits of a word are valid
+# One wrong byte can make scipy's reader crash or take all memory, so it has a process of its own.
+_LOAD_MAT = """
+import contextlib, os, pickle, resource, sys
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
+import scipy.io
+with contextlib.suppress(ValueError):
+    resource.setrlimit(resource.RLIMIT_AS, [int(sys.argv[1])] * 2)
+pickle.dump(scipy.io.loadmat(sys.stdin.buffer, simplify_cells=True), sys.stdout.buffer, 5)
+"""
 
 
 def read_wav(file: CaptureFile, options: CaptureOptions) -> Decoded:
@@ -41,13 +54,17 @@ def read_wav(file: CaptureFile, options: CaptureOptions) -> Decoded:
 
 
 def read_mat(file: CaptureFile, options: CaptureOptions) -> Decoded:
-    from scipy.io import loadmat, whosmat
+    from scipy.io import whosmat
 
     stream = file.seekable()
     with file.reading_as("MATLAB"), warnings.catch_warnings(action="ignore"):
         values = sum(math.prod(shape) for _, shape, _ in whosmat(stream))
         _require_small(file, max(8 * values, file.size or 0))
-        arrays = dict(_variables(loadmat(stream, simplify_cells=True), ""))
+        room = MAX_HELD_BYTES + 2 * max(8 * values, MAX_EXPANSION * (file.size or 0))
+        command = [sys.executable, "-P", "-c", _LOAD_MAT, str(room)]
+        with Popen(command, stdin=stream, stdout=PIPE, stderr=DEVNULL) as child:
+            assert child.stdout
+            arrays = dict(_variables(pickle.load(child.stdout), ""))
     return read_named(file, arrays, options)
 
 
@@ -72,12 +89,19 @@ def read_hdf5(file: CaptureFile, options: CaptureOptions) -> Decoded:
             stored = Stored(item.shape, item.dtype, lambda part: read(item, part))
             arrays[str(name)] = stored.transposed() if from_matlab else stored
 
-    def read(dataset: Any, part: tuple[slice, ...]) -> Samples:
-        file.require_bounded(
-            max(dataset.size, math.prod(dataset.chunks or ())) * dataset.dtype.itemsize
-        )
+    @lru_cache(maxsize=1)
+    def unpacked(dataset: Any, edges: tuple[tuple[int, int], ...]) -> Samples:
         with file.reading_as("HDF5"):
-            return np.asarray(dataset[part])
+            return np.asarray(dataset[tuple(slice(*edge) for edge in edges)])
+
+    def read(dataset: Any, part: tuple[slice, ...]) -> Samples:
+        """Unpack whole chunks and keep them, or a long one would be unpacked for each part."""
+        chunk = dataset.chunks or (1,) * len(part)
+        file.require_bounded(max(dataset.size, math.prod(chunk)) * dataset.dtype.itemsize)
+        axes = list(zip(part, chunk, strict=True))
+        edges = tuple((axis.start // n * n, -(-axis.stop // n) * n) for axis, n in axes)
+        within = (slice(axis.start % n, axis.stop - axis.start // n * n) for axis, n in axes)
+        return unpacked(dataset, edges)[tuple(within)].copy()
 
     with file.reading_as("HDF5"):
         root = h5py.File(file.seekable(), "r")

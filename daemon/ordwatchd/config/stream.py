@@ -11,6 +11,7 @@ from pathlib import Path
 from ordwatch.channels import MOST_CHANNELS
 from ordwatch.settings import SettingError, Settings, require_choice
 from ordwatchd.formats import FORMATS
+from ordwatchd.formats.json import FIELD_RULE, READABLE_FIELD
 from ordwatchd.inputs.mqtt.topics import filter_problem, has_wildcard, is_topic, overlap
 
 MAX_KEPT_SAMPLES = 1 << 24  # twice the longest loop that `replay` finds
@@ -67,8 +68,11 @@ class StreamConfig:
         require_choice("header", self.header, ("none", "index64"))
         if self.field is not None and self.format != "json":
             raise SettingError("field", f"{self.format} has no fields; use format json")
-        if self.field is not None and not (0 < len(self.field) <= 256 and self.field.isprintable()):
-            raise SettingError("field", "give a name of 1 to 256 printable characters")
+        field = self.field
+        if field is not None and not (
+            field and field.isprintable() and READABLE_FIELD.fullmatch(field)
+        ):
+            raise SettingError("field", f"give a name {FIELD_RULE}")
         if self.qos not in (0, 1):
             raise SettingError("qos", f"{self.qos} is not supported; use 0 or 1")
         require_at_least("learn_for", self.learn_for, 0)

@@ -40,6 +40,8 @@ _PACKED = struct.Struct("d").pack
 _NEAR_INDEX = 256  # a type needs a field for each element before the wanted one
 _FIELDS_NAMED = 12
 _LISTED_BYTES = 1 << 16  # to list its fields, an object is built whole
+READABLE_FIELD = re.compile(r'[^\0-\x1f"\\\ud800-\udfff]{0,256}')  # msgspec matches no other key
+FIELD_RULE = "of up to 256 printable characters, with no quote or backslash"
 
 
 class JsonDecoder(NumberDecoder):

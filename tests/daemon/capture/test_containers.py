@@ -183,3 +183,22 @@ def test_a_truncated_container_gives_its_start_or_one_line(tmp_path, name):
             assert np.array_equal(samples, VALUES[: len(samples)])
         except UserError as error:
             assert str(error).isprintable()
+
+
+@pytest.mark.parametrize("chunks", [(700, 1), (64, 7), (700, 30)])
+def test_each_chunk_of_a_dataset_is_unpacked_only_a_few_times(tmp_path, monkeypatch, chunks):
+    grid, unpacked = np.random.default_rng(0).normal(size=(700, 30)), []
+    with h5py.File(path := tmp_path / "x.h5", "w") as file:
+        file.create_dataset("x", data=grid, chunks=chunks, compression="gzip")
+    monkeypatch.setattr("ordwatchd.capture.arrays.BLOCK_BYTES", 1000)
+    get = h5py.Dataset.__getitem__
+    monkeypatch.setattr(h5py.Dataset, "__getitem__", lambda *a: unpacked.append(a) or get(*a))
+    assert np.array_equal(read(path, flatten=True), grid.ravel())
+    assert np.array_equal(read(path, column="9"), grid[:, 8])
+    assert len(unpacked) < 50
+
+
+def test_a_matlab_file_that_crashes_scipy_gets_one_line(tmp_path):
+    data = bytearray(written(lambda s: savemat(s, {"v": VALUES})))
+    data[data.index(VALUES.tobytes()) - 8] = 0  # the type of its numbers
+    refused(saved(tmp_path, data, "x.mat"), "cannot be read as MATLAB: it is damaged")

@@ -148,6 +148,8 @@ def test_a_string_of_binary_digits_is_bits(tmp_path):
         ("x.json", "[" + "1.5,\n" * 100_000 + "true]", None, "an array of more than numbers"),
         ("x.json", '{\n"a":1,\n"b":}\n', None, "line 3: is not JSON"),
         ("x.json", "[" * 100_000, None, "nested too deeply"),
+        ("x.json", '{"a":1,"b\\t":2}', None, "cannot be read at 'b\\t'; give --column a field"),
+        ("x.json", '{"a":1,"%s":2}' % ("9" * 5000), None, "of up to 256 printable"),
         ("x.json", '{"a":1,"b":2}', None, "has 2 channels: 'a' (column 1), 'b'"),
     ],
     ids=lambda value: value[:12] if isinstance(value, str) else "",

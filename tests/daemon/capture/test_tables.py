@@ -34,6 +34,7 @@ LAYOUTS = {
     "dates": "when,who,v\n" + rows("2024-01-02T10:00:00.{i:03}Z,lab 1,{v}"),
     "dates between blanks": rows("2024-01-02 10:00:00.{i:03} {v}"),
     "dates and decimal commas": commas(rows("2024-01-02 10:00:00;lab;{v}")),
+    "labels in another script": rows("Лаборатория,{v}"),
     "uneven clock": "".join(f"{i * 10 + i * i % 7},{v}\n" for i, v in enumerate(VALUES)),
     "restarting index": "".join(f"{i % 100},{v}\n" for i, v in enumerate(VALUES)),
     "semicolons": "sep=;\nZeit;Wert\n(s);(V)\n" + commas(rows("{t};{v}")),
