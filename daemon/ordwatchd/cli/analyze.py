@@ -59,6 +59,7 @@ def analyze(
     from ordwatchd.commands.figures import require_plotting
     from ordwatchd.commands.output import progress_bar, standard_output
     from ordwatchd.formats import FORMATS
+    from ordwatchd.runtime.compiling import helped_if_compiling
     from ordwatchd.state.baseline_files import baseline_for
 
     settings = options.settings_from(context.params)
@@ -78,7 +79,10 @@ def analyze(
             return baseline_for(capture, path, settings, how, channel, dark)
 
         # Lines of JSON on the same terminal are progress enough, and would tear the bar.
-        with progress_bar(capture.file, not (as_json and sys.stdout.isatty())) as advance:
+        with (
+            progress_bar(capture.file, not (as_json and sys.stdout.isatty())) as advance,
+            helped_if_compiling(capture.dtype.name),
+        ):
             if as_json:
                 analyses = analyse(capture, request, load, [advance, lines.print_events])
             else:

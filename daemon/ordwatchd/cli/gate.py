@@ -55,6 +55,7 @@ def gate(
     from ordwatchd.commands.output import standard_output
     from ordwatchd.config import StreamConfig
     from ordwatchd.formats import FORMATS
+    from ordwatchd.runtime.compiling import helped_if_compiling
     from ordwatchd.state.references import References
     from ordwatchd.streams.origins import describe_origin
 
@@ -82,6 +83,6 @@ def gate(
     if hold is None:  # the checks work on bytes, of which a raw sample gives one at most
         bits = monitor.origin.word_bits or 8
         hold = 8 * DEFAULT_HOLD // (bits if settings.profile.is_ideal else min(bits, 8))
-    with standard_output():
+    with standard_output(), helped_if_compiling(FORMATS[entry.format].dtype.name):
         status = command.gate(monitor, FORMATS[entry.format], field, hold)
     raise Exit(status)

@@ -1,29 +1,79 @@
-"""Say why a first run is slow."""
+"""A first run compiles its kernels: say why it is slow, and have the other cores help."""
 
-from contextlib import AbstractContextManager
+import atexit
+import os
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from typing import TYPE_CHECKING
 
 from numba.core import event
-from rich.console import Console
+
+from ordwatchd.runtime.machine import available_bytes, cores
+
+if TYPE_CHECKING:
+    from rich.console import Console
 
 _FIRST_RUN = "First run: compiling kernels, which can take a minute. Later runs skip this."
+_MOST_HELPERS = 3  # one part takes so long that more would only wait for it
+_BYTES_A_COMPILER = 768 << 20  # twice what one takes, as the machine has other work
+# A helper takes the number of the next part from a pipe that all of them read.
+_HELP = """
+import os, sys
+from ordwatch.warming import warm_up_part
+while number := os.read(0, 1):
+    warm_up_part(number[0], sys.argv[1])
+"""
 
 
-class _Announcer(event.Listener):  # type: ignore[misc]
+class _AtFirst(event.Listener):  # type: ignore[misc]
     """numba tells its listeners only of real compilations, not of what it finds in its cache."""
 
-    def __init__(self, console: Console) -> None:
-        self._console, self._said = console, False
+    def __init__(self, action: Callable[[], object]) -> None:
+        self._actions = [action]
 
     def on_start(self, _: object) -> None:
-        if not self._said:
-            self._console.print(_FIRST_RUN)
-        self._said = True
+        while self._actions:
+            self._actions.pop()()
 
     def on_end(self, _: object) -> None:
         pass
 
 
-def announce_compiling(console: Console) -> AbstractContextManager[None]:
+def _when_compiling(action: Callable[[], object]) -> AbstractContextManager[None]:
     listening: AbstractContextManager[None]
-    listening = event.install_listener("numba:compile", _Announcer(console))
+    listening = event.install_listener("numba:compile", _AtFirst(action))
     return listening
+
+
+def announce_compiling(console: "Console") -> AbstractContextManager[None]:
+    return _when_compiling(lambda: console.print(_FIRST_RUN))
+
+
+@contextmanager
+def helped_if_compiling(dtype: str) -> Iterator[None]:
+    """Start `helpers` for a monitor of this sample type once a kernel is not in the cache."""
+    with ExitStack() as stack, _when_compiling(lambda: stack.enter_context(helpers(dtype))):
+        yield
+
+
+@contextmanager
+def helpers(dtype: str) -> Iterator[None]:
+    """Meanwhile, have processes on the spare cores put a monitor's kernels into the cache."""
+    from ordwatch.warming import PARTS
+
+    count = min(cores() - 1, available_bytes() // _BYTES_A_COMPILER - 1, _MOST_HELPERS)
+    parts, numbers = os.pipe()
+    os.write(numbers, bytes(range(len(PARTS))))
+    os.close(numbers)
+    command, quiet = [sys.executable, "-P", "-c", _HELP, dtype], subprocess.DEVNULL
+    with ExitStack() as stack:
+        stack.callback(os.close, parts)
+        with suppress(OSError):  # it only takes longer without them
+            for _ in range(count):
+                helper = subprocess.Popen(command, stdin=parts, stdout=quiet, stderr=quiet)
+                stack.enter_context(helper)
+                stack.callback(helper.kill)
+                atexit.register(helper.kill)
+        yield

@@ -5,9 +5,12 @@ import functools
 import subprocess
 import sys
 import threading
+from contextlib import nullcontext
 from importlib import import_module
 
 from numba.core import event
+
+from ordwatchd.runtime.compiling import helpers
 
 # Modules whose `warm_up` runs every kernel that a job needs.
 MONITOR = "ordwatch.monitor"
@@ -45,5 +48,6 @@ def load_kernels(module: str, *arguments: str) -> None:
         command = [sys.executable, "-P", "-c", _COMPILE, module, *arguments]
         child = subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         atexit.register(child.kill)
-        child.wait()
+        with helpers(*arguments) if module == MONITOR else nullcontext():
+            child.wait()
         warm_up()  # from the cache; or if the child could not fill it, compiled here after all
