@@ -75,7 +75,7 @@ class Monitor:
         self.settings = settings or Settings()
         self._windows = Windows(self.settings)
         self._forecaster = Forecaster(defer_fits=defer_fits)
-        self._forecasts = forecasts
+        self._forecasts = forecasts or not self.settings.profile.is_noise
         self._forecast_stride = forecast.DEFAULT_STRIDE if self.settings.profile.is_noise else 1
         self._dtype: np.dtype[Any] | None = None
         self._samples = self._measured = self._exceedances = 0
@@ -90,6 +90,11 @@ class Monitor:
         self.origin = origin or Origin()
         if dtype is not None:
             self._start_health(np.dtype(dtype))
+
+    @property
+    def samples(self) -> int:
+        """The number of samples that have been fed, gaps included."""
+        return self._samples
 
     @property
     def baseline(self) -> Baseline | None:
@@ -205,7 +210,7 @@ class Monitor:
             omega_exceedances=self._exceedances,
             window_fill=self._windows.fill,
             health=self._health.report() if self._health else HealthReport(),
-            forecast=self._forecaster.report(),
+            forecast=self._forecaster.report() if self._forecasts else ForecastReport(),
             last=self._windows.last,
         )
 

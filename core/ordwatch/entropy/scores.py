@@ -100,8 +100,9 @@ def lowest_estimate(rows: Floats | Singles, block: int, commonest: int, counted:
     """
     if len(rows) and not rows[-1, GRIDDED]:
         return Guessed(None, NO_GRID)
-    rows = rows[rows[:, GRIDDED] > 0]
-    chance = Chance.best_of(rows, block) if len(rows) else Chance(COMMONEST, 0.0, 0.0)
+    chance = Chance(COMMONEST, 0.0, 0.0)
+    if len(rows):
+        chance = Chance.best_of(rows := rows[rows[:, GRIDDED] > 0], block)
     samples = len(rows) * block
     if commonest >= RECURS and _stands_out(commonest, counted, chance.share):
         share, samples = commonest / counted, counted

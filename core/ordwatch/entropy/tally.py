@@ -8,9 +8,7 @@ from numpy.typing import NDArray
 from ordwatch.arrays import Ints, Samples
 from ordwatch.entropy.byte_counts import add_byte_counts
 from ordwatch.entropy.grid import find_grid
-from ordwatch.entropy.scores import RECURS
 from ordwatch.entropy.sp800_90b.markov import markov_estimate
-from ordwatch.entropy.sp800_90b.mcv import most_common_value_estimate
 from ordwatch.jit import kernel, summing_kernel
 
 EPOCH = 1 << 19
@@ -33,6 +31,7 @@ class Tally:
         self._lengths, self._totals, self._only_bits = [0, 0], [0.0, 0.0], [True, True]
         self._last_bit = _NO_BIT
         self._position = 0
+        self._gridded: bool | None = None  # known until other values are being counted
 
     @property
     def counted(self) -> int:
@@ -44,19 +43,15 @@ class Tally:
 
     def commonest(self) -> tuple[Samples, int]:
         """Return the commonest value, as an array of one, and its count."""
-        counts = self._counts[0] + self._counts[1]
-        slot = int(counts.argmax())
-        return self._values[slot : slot + 1].view(self._dtype).copy(), int(counts[slot])
+        slot, count = _fullest_slot(self._counts)
+        return self._values[slot : slot + 1].view(self._dtype).copy(), count
 
     def is_gridded(self) -> bool:
         """Return whether the values that are being counted, if any, lie on a grid."""
-        values = self._values[self._counts[0] + self._counts[1] > 0].view(self._dtype)
-        return not len(values) or find_grid(values) is not None
-
-    def most_common_value(self) -> float | None:
-        """Return SP 800-90B's estimate of that name, unless no value recurs often enough."""
-        count = self.commonest()[1]
-        return most_common_value_estimate(count, self.counted) if count >= RECURS else None
+        if self._gridded is None:
+            values = self._values[self._counts[0] + self._counts[1] > 0].view(self._dtype)
+            self._gridded = not len(values) or find_grid(values) is not None
+        return self._gridded
 
     def markov(self) -> float | None:
         """Return SP 800-90B's Markov estimate, if the samples are bits."""
@@ -72,8 +67,8 @@ class Tally:
             words = part.view(self._words)
             if part.itemsize == 1:
                 add_byte_counts(words, self._counts[0])
-            else:
-                _count(words, self._values, self._counts, self._rivals)
+            elif _count(words, self._values, self._counts, self._rivals):
+                self._gridded = None
             self._totals[0] += _total(part)
             if self._only_bits[0]:
                 self._only_bits[0] = _count_pairs(part, self._last_bit, self._pairs[0])
@@ -94,7 +89,7 @@ class Tally:
     def _make_room(self) -> int:
         """Begin a new epoch if this one is over, and return how many samples it still takes."""
         if self._position == EPOCH:
-            self._position = 0
+            self._position, self._gridded = 0, None
             for counts in (self._counts, self._pairs):
                 counts[1], counts[0] = counts[0], 0
             self._lengths, self._totals = [0, self._lengths[0]], [0.0, self._totals[0]]
@@ -105,9 +100,9 @@ class Tally:
 @kernel
 def _count(
     words: Samples, values: Samples, counts: NDArray[np.int32], rivals: NDArray[np.uint8]
-) -> None:
-    """Count each value that holds its slot."""
-    present, earlier = counts[0], counts[1]
+) -> bool:
+    """Count each value that holds its slot. Return whether any is new to the count."""
+    present, earlier, news = counts[0], counts[1], False
     for i in range(len(words)):
         # Neighbouring codes get different slots, whether aligned left or right or as floats.
         word = np.uint64(words[i])
@@ -121,7 +116,17 @@ def _count(
         usurps = (streak == _USURPS) | (present[slot] + earlier[slot] <= 1)
         if usurps & (values[slot] != words[i]):
             values[slot], present[slot], earlier[slot] = words[i], 0, 0
+        news |= present[slot] + earlier[slot] == 0
         present[slot] += values[slot] == words[i]
+    return news
+
+
+@kernel
+def _fullest_slot(counts: NDArray[np.int32]) -> tuple[int, int]:
+    best = 0  # a count above its slot, which is counted down so that the first of equals wins
+    for slot in range(counts.shape[1]):
+        best = max(best, (counts[0, slot] + counts[1, slot] + 1 << _SLOT_BITS) - 1 - slot)
+    return ~best & (1 << _SLOT_BITS) - 1, best >> _SLOT_BITS
 
 
 @summing_kernel

@@ -32,8 +32,7 @@ class Reference:
 
     def threshold(self, alpha_e: Floats, length: Ints, false_alarm: float) -> Floats:
         table = _log_thresholds(self, false_alarm)
-        logs = _look_up(table, self.lengths, self.alphas, alpha_e, length)
-        return np.exp(np.minimum(logs, 0))  # the fit overshoots 1 in the shortest, steepest windows
+        return _threshold(table, self.lengths, self.alphas, alpha_e, length)
 
     def white_alpha_e(self, length: int) -> tuple[float, float]:
         """Return the mean and standard deviation of α_e on white noise."""
@@ -101,6 +100,16 @@ def _look_up(
         left = table[row, column] * (1 - down) + table[row + 1, column] * down
         right = table[row, column + 1] * (1 - down) + table[row + 1, column + 1] * down
         result[i] = left * (1 - across) + right * across
+    return result
+
+
+@kernel
+def _threshold(
+    table: Floats, lengths: Floats, alphas: Floats, alpha_e: Floats, length: Ints
+) -> Floats:
+    result = _look_up(table, lengths, alphas, alpha_e, length)
+    for i in range(len(result)):  # the fit overshoots 1 in the shortest, steepest windows
+        result[i] = 1.0 if result[i] > 0 else math.exp(result[i])
     return result
 
 

@@ -14,12 +14,15 @@ from ordwatch.entropy.linear import LONGEST
 from ordwatch.entropy.scores import (
     CLEARANCE,
     NO_GRID,
+    RECURS,
     SCORE_COLUMNS,
     SEAMS,
+    Guessed,
     Guesses,
     lowest_estimate,
 )
 from ordwatch.entropy.scout import SCOUT_EVERY
+from ordwatch.entropy.sp800_90b.mcv import most_common_value_estimate
 from ordwatch.entropy.tally import EPOCH, Tally
 from ordwatch.health.features.batch import Batch
 from ordwatch.health.features.cutting import BLOCK, chosen_in
@@ -126,23 +129,34 @@ class Meter:
 
     def figures(self) -> Figures:
         if self._figures is None:
-            tally, rows = self._tally, self._rows
-            bits, note = lowest_estimate(rows, BLOCK, tally.commonest()[1], tally.counted)
-            latest = lowest_estimate(rows[-_LATEST:], BLOCK, 0, 0)
-            if bits and latest.bits is not None and latest.bits < max(bits - _CLEARLY, bits / 2):
-                bits, note = latest
-            if not len(rows) and self._past.dtype.kind == "f" and not tally.is_gridded():
-                bits, note = None, NO_GRID
-            elif not len(rows) and bits is not None and not self._taken:
-                note = "set by the commonest value; a sensor's readings are guessed no further"
+            tally, rows, commonest = self._tally, self._rows, self._tally.commonest()[1]
+            bits, note = self._guessed(commonest)
             clearance = float(np.median(rows[:, CLEARANCE])) if self._dark and len(rows) else None
             if self._dark and bits is not None:
                 # Until the clearance is known, none of the noise is known to be the source's.
                 bits = None if clearance is None else self._dark.credited(bits, clearance)
                 note += "; only the noise above the dark capture counts"
-            estimates = tally.most_common_value(), tally.markov()
-            self._figures = Figures(tally.mean, bits, note, clearance, *estimates)
+            recurs = commonest >= RECURS
+            mcv = most_common_value_estimate(commonest, tally.counted) if recurs else None
+            self._figures = Figures(tally.mean, bits, note, clearance, mcv, tally.markov())
         return self._figures
+
+    def _guessed(self, commonest: int) -> Guessed:
+        rows = self._rows
+        bits, note = guessed = lowest_estimate(rows, BLOCK, commonest, self._tally.counted)
+        if bits and len(rows) > _LATEST:
+            latest = lowest_estimate(rows[-_LATEST:], BLOCK, 0, 0)
+            if latest.bits is not None and latest.bits < max(bits - _CLEARLY, bits / 2):
+                return latest
+        if len(rows):
+            return guessed
+        floats = self._past.dtype.kind == "f"
+        if bits is None:
+            return Guessed(None, f"{note}, or they are floats on no grid" if floats else note)
+        if floats and not self._tally.is_gridded():
+            return Guessed(None, NO_GRID)
+        sensor = "set by the commonest value; a sensor's readings are guessed no further"
+        return guessed if self._taken else Guessed(bits, sensor)
 
     def _looks_closely(self, number: int) -> bool:
         return number < CLOSE_LOOK or self._guessers.timetable.alert

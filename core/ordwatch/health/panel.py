@@ -29,7 +29,11 @@ class Panel:
 
     @property
     def totals(self) -> dict[str, int]:
-        return {name: self._totals[name] for name in (*self.checks, *self.active)}
+        return dict.fromkeys((*self.checks, *self.active), 0) | {
+            name: total
+            for name, total in self._totals.items()
+            if name in self.checks or name in self.active
+        }
 
     def inherit(self, alarms: Iterable[Alarm]) -> None:
         """Have an earlier monitor's alarms stand, until their checks see the source recover."""

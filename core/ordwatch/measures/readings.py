@@ -78,13 +78,14 @@ class Readings(Sequence[Reading]):
     def select(self, rows: slice | Ints) -> "Readings":
         return replace(self, **{name: getattr(self, name)[rows] for name in _COLUMNS})
 
-    def last(self) -> "Readings":
-        """Return the last window alone, without holding on to a long input."""
-        window = self.window(-1)
-        if len(self.trace.samples) > 3 * len(window.samples):
-            window = Trace(as_samples(window.samples.copy()), window.first, window.gaps)
+    def last(self, recent: Trace) -> "Readings":
+        """Return the last window alone. It holds on to `recent`, or a copy, but no long input."""
+        start = int(self.end[-1]) // self.settings.decimate - self.settings.window_length
+        if recent.first > start:
+            window = self.window(-1)
+            recent = Trace(as_samples(window.samples.copy()), window.first, window.gaps)
         columns = {name: getattr(self, name)[-1:].copy() for name in _COLUMNS}
-        return Readings(**columns, settings=self.settings, trace=window)
+        return Readings(**columns, settings=self.settings, trace=recent)
 
     def __len__(self) -> int:
         return len(self.end)

@@ -88,7 +88,8 @@ class Recorder:
     def append(self, x: Samples) -> Trace:
         """Record `x`, and return a trace of it and the `length` samples before."""
         if self._used + len(x) > len(self._buffer):
-            self._move(x.dtype, max(len(x), min(self._used, self._length) // 2, _SPARE))
+            room = max(len(x), min(self._used, self._length) // 2, _SPARE)
+            self._move(x.dtype, self._length, room)
         self._buffer[self._used : self._used + len(x)] = x
         self._used += len(x)
         return self.trace()
@@ -99,12 +100,12 @@ class Recorder:
         return Trace(samples, self._first, self._gaps)
 
     def shrink(self) -> None:
-        """Let go of a buffer that one large input has stretched."""
+        """Let go of a buffer that one large input has stretched, but for the usual last window."""
         if len(self._buffer) > 2 * self._length + _SPARE:
-            self._move(self._buffer.dtype, 0)
+            self._move(self._buffer.dtype, self._length + self._length // 4, 0)
 
-    def _move(self, dtype: np.dtype[np.generic], room: int) -> None:
-        kept = self._buffer[max(self._used - self._length, 0) : self._used]
+    def _move(self, dtype: np.dtype[np.generic], keep: int, room: int) -> None:
+        kept = self._buffer[max(self._used - keep, 0) : self._used]
         self._buffer = np.empty(len(kept) + room, dtype)
         self._buffer[: len(kept)] = kept
         self._first += self._used - len(kept)

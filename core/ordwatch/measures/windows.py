@@ -61,7 +61,8 @@ class Windows:
         ends = np.arange(first, first + (sliding.windows - done) * step, step)
         readings = Readings.measure(ends, Summary.join(parts), self._settings, trace)
         judged = (readings.patterns >= _MIN_PATTERNS).nonzero()[0]
-        self.last = readings.last() if readings.patterns[-1] >= _MIN_PATTERNS else None
+        whole = readings.patterns[-1] >= _MIN_PATTERNS
+        self.last = readings.last(self._recorder.trace()) if whole else None
         return readings if len(judged) == len(readings) else readings.select(judged)
 
 

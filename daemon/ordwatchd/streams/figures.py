@@ -4,10 +4,12 @@ A figure that moved with every sample would give each sample away to whoever rea
 and a noise source's samples may become keys.
 """
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct, field
+from msgspec.structs import replace as changed
 
 from ordwatch import Profile, Readings, Snapshot
 from ordwatch.arrays import Samples
@@ -31,8 +33,7 @@ class Extremes(NamedTuple):
         return cls(min(lows), max(highs), max(omegas))
 
 
-@dataclass(frozen=True)
-class Figures:
+class Figures(Struct, frozen=True):
     """All that may be shown of a stream's values. Nothing derived from them goes another way."""
 
     running: Snapshot | None = None
@@ -65,8 +66,8 @@ class Release:
         if not self._step and len(finite := samples[np.isfinite(samples)]):
             self._widen("value", float(finite.min()), float(finite.max()))
         if len(readings):
-            alpha_e, omega = readings.alpha_e, readings.omega
-            seen = Extremes(float(alpha_e.min()), float(alpha_e.max()), float(omega.max()))
+            alpha_e = readings.alpha_e.tolist()  # most turns have few, which numpy is slower for
+            seen = Extremes(min(alpha_e), max(alpha_e), max(readings.omega.tolist()))
             self._unreleased = [Extremes.widest([seen, *self._unreleased])]
             self._window_end = int(readings.end[-1])
 
@@ -75,18 +76,18 @@ class Release:
         missing = missing if self._step else 0
         if self._unreleased and self._window_end - missing >= self._window_at + self._step:
             self._window_at, seen = self._window_end - missing, self._unreleased.pop()
-            self.figures = replace(self.figures, window=snapshot, buckets=self._buckets(seen, now))
+            self.figures = changed(self.figures, window=snapshot, buckets=self._buckets(seen, now))
             self._widen("alpha_e", seen.alpha_e_min, seen.alpha_e_max)
             if snapshot.last:
                 self._widen("omega", float(snapshot.last.omega[-1]), seen.omega_max)
         elif snapshot.last is None and self.figures.window:  # the last window was nearly all gaps
-            self.figures = replace(self.figures, window=replace(self.figures.window, last=None))
+            self.figures = changed(self.figures, window=replace(self.figures.window, last=None))
         if snapshot.samples - missing >= self._running_at + self._step:
             trends = self.figures.trends
             if snapshot.samples - missing > self._running_at:
                 trends = self._charted(snapshot, unix_time)
             self._running_at = snapshot.samples - missing
-            self.figures = replace(self.figures, running=snapshot, trends=trends)
+            self.figures = changed(self.figures, running=snapshot, trends=trends)
 
     def _buckets(self, seen: Extremes, now: float) -> tuple[tuple[float, Extremes], ...]:
         end, buckets = (now // BUCKET_SECONDS + 1) * BUCKET_SECONDS, self.figures.buckets

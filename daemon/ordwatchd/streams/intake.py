@@ -56,17 +56,20 @@ class Intake:
 
     def runs(self, delivery: Delivery) -> list[Run]:
         """Return as few runs as the gaps allow, since each feed has a fixed cost."""
-        self._rejected.update(delivery.rejected)
+        for reason, count in delivery.rejected.items():
+            self._rejected[reason] += count
         groups = groupby(self._parts(delivery), key=lambda part: part is None)
         return [None if gap else self._join(list(group)) for gap, group in groups]
 
-    def count(self, run: Run) -> None:
-        """Note that `run` has been analysed."""
+    def count(self, run: Run) -> int:
+        """Note that `run` has been analysed, and return how many of its samples were not finite."""
+        before = self._gaps.samples
         if run is None:
             self._gaps.mark()
         else:
             self._fed += len(run)
             self._gaps.add(run[:, self._channel])
+        return self._gaps.samples - before
 
     def counters(self, windows: int, omega_exceedances: int) -> Counters:
         return Counters(

@@ -7,7 +7,9 @@ frozen `Progress` after each turn. Nothing else here is read by another thread.
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+
+from msgspec import Struct, field
 
 from ordwatch import Alarm, Findings, Origin
 from ordwatch.forecast import KernelMap
@@ -33,8 +35,7 @@ class Setup:
     json_depth: int
 
 
-@dataclass(frozen=True, kw_only=True)
-class Progress:
+class Progress(Struct, frozen=True, kw_only=True):
     """Where a turn has left the stream."""
 
     outcome: Outcome
@@ -161,7 +162,7 @@ class Pipeline:
                 self._end_watch()
                 watch = self._watch = Watch(entry, basis, Outcome(findings=findings), self._origin)
             fired += watch.feed(part, strides)
-            self._intake.count(part)
+            watch.missing += self._intake.count(part)
             runs[-1:] = [run[most:]] if run is not None and len(run) > most else []
         while self._errands:
             self._errands.popleft()(watch)

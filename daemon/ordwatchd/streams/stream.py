@@ -3,7 +3,6 @@
 import functools
 import time
 from collections.abc import Callable
-from dataclasses import replace
 
 from msgspec.structs import replace as changed
 
@@ -181,7 +180,7 @@ class Stream:
         progress, outcome, alarms = self.progress, self.progress.outcome, self._alarms
         standpoint, settings = self.standpoint, self.entry.settings
         if standpoint.state is StreamState.SILENT:
-            standpoint = replace(standpoint, alarms=tuple(map(as_of_now, standpoint.alarms)))
+            standpoint = changed(standpoint, alarms=tuple(map(as_of_now, standpoint.alarms)))
         return StreamView(
             label=self.label,
             part=None if self.label == self.topic else (self.topic, self._position),

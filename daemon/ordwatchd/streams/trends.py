@@ -5,10 +5,10 @@ It takes about 30 KiB a stream. A figure that was not measured is NaN.
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from ordwatch import Profile
 from ordwatch.arrays import Floats
@@ -41,7 +41,7 @@ class Strip(NamedTuple):
         """Begin a row, or replace the last one if it covers the same step."""
         closed = self.closed
         if self.last is not None and not self.covers(row[0]):
-            closed = np.append(closed[(2 - self.length) * len(row) :], self.last)
+            closed = np.concatenate((closed[(2 - self.length) * len(row) :], self.last))
         return Strip(self.step, self.length, closed, row)
 
     def widened(self, row: Floats) -> "Strip":
@@ -54,15 +54,14 @@ class Strip(NamedTuple):
         return np.append(self.closed, () if self.last is None else self.last).reshape(-1, width).T
 
 
-@dataclass(frozen=True, eq=False)
-class Trends:
+class Trends(Struct, frozen=True, eq=False):
     """A row of `hour` or `day` holds each figure's highest, and then its lowest, negated."""
 
     names: tuple[str, ...] = _ORDINAL
     ranged: tuple[str, ...] = ()
-    recent: Strip = field(default=Strip(step=1, length=120))
-    hour: Strip = field(default=Strip(step=30, length=121))
-    day: Strip = field(default=Strip(step=900, length=97))
+    recent: Strip = Strip(step=1, length=120)
+    hour: Strip = Strip(step=30, length=121)
+    day: Strip = Strip(step=900, length=97)
 
     @classmethod
     def of(cls, profile: Profile) -> "Trends":

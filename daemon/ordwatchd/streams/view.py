@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from msgspec import Struct
+
 from ordwatch import Profile, Reading, Settings, Severity, Snapshot
 from ordwatch.forecast import ForecastReport
 from ordwatch.health import HealthReport
@@ -34,8 +36,7 @@ class StreamState(StrEnum):
         return cls.OK if health.judged else cls.UNJUDGED
 
 
-@dataclass(frozen=True, kw_only=True)
-class Counters:
+class Counters(Struct, frozen=True, kw_only=True):
     """With `index64`, `samples`, `dropped` and `missing` add up to the samples sent."""
 
     samples: int = 0
@@ -44,11 +45,10 @@ class Counters:
     gaps: int = 0
     windows: int = 0
     omega_exceedances: int = 0
-    rejected: Mapping[str, int] = field(default_factory=dict)
+    rejected: Mapping[str, int] = {}
 
 
-@dataclass(frozen=True, kw_only=True)
-class Standpoint:
+class Standpoint(Struct, frozen=True, kw_only=True):
     """Where a stream stands: all that is needed to say whether it may be used."""
 
     alarms: tuple[Standing, ...] = ()

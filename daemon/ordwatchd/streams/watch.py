@@ -2,8 +2,8 @@
 
 import math
 import time
-from dataclasses import dataclass, field
 
+from msgspec import Struct, field
 from numpy.typing import DTypeLike
 
 from ordwatch import Alarm, Baseline, Findings, Monitor, Origin
@@ -13,7 +13,6 @@ from ordwatch.health import HealthReport
 from ordwatch.health.pictures import Pictures
 from ordwatchd.config import StreamConfig
 from ordwatchd.formats import FORMATS
-from ordwatchd.formats.gaps import Gaps
 from ordwatchd.state.past import Past
 from ordwatchd.streams.basis import Basis
 from ordwatchd.streams.figures import Figures, Release
@@ -22,8 +21,7 @@ from ordwatchd.streams.past import PastTape
 from ordwatchd.streams.tapes import AssessmentTape, Excerpt, IncidentTape
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(Struct, frozen=True):
     """What a monitor has made of a stream so far."""
 
     health: HealthReport = field(default_factory=HealthReport)
@@ -73,18 +71,19 @@ class Watch:
             defer_fits=True,
         )
         self._basis, self._channel = basis, entry.channel
-        self._release, self._gaps = Release(entry.settings.profile), Gaps()
+        self._release = Release(entry.settings.profile)
         self._learn_for = 0.0
         self._attempt: int | None = None  # the sample at which this try at learning began
         self._attempt_time = math.inf
         self._incident_tape, self._assessment_tape = IncidentTape(0), AssessmentTape(0)
-        self._fed, self._in_alarm = 0, bool(findings.alarms)
+        self._in_alarm = bool(findings.alarms)
         self.windows = self.omega_exceedances = 0
+        self.missing = 0
+        """How many of the samples were not finite. Whoever feeds it counts them."""
         is_noise = entry.settings.profile.is_noise
         self._past = None if is_noise else PastTape(entry, before.past, self._in_alarm)
         if self._past and len(readings := self._past.readings()):
             self._release.add(readings[-1:], self._monitor.recall(readings, dtype))
-            self._fed = self._monitor.snapshot().samples
 
     def can_take(self, basis: Basis) -> bool:
         """Return whether the monitor can go on with `basis`.
@@ -125,13 +124,11 @@ class Watch:
         )
         readings, alarms = self._monitor.feed(run, *strides, beside=beside)
         self._release.add(run, readings)
-        self._gaps.add(run)
-        self._fed += len(run)
         if self._past:
             self._past.add(run)
         if self._incident_tape.length:
             begins = alarms[0].sample if alarms and not self._in_alarm else None
-            self._incident_tape.add(run, self._fed, begins)
+            self._incident_tape.add(run, self._monitor.samples, begins)
             self._in_alarm |= bool(alarms)
         if self._assessment_tape.every:
             self._assessment_tape.add(run, time.monotonic())
@@ -151,7 +148,7 @@ class Watch:
         elif attempt != self._attempt:
             self._attempt, self._attempt_time = attempt, now
         if snapshot.samples:
-            self._release.update(snapshot, self._gaps.samples, now, time.time())
+            self._release.update(snapshot, self.missing, now, time.time())
         self._in_alarm = bool(snapshot.health.active)
         self.windows = snapshot.windows
         self.omega_exceedances = self._release.figures.omega_exceedances

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -164,7 +165,7 @@ class Baseline:
             return self.entropy.bits
         return math.log2(self.values_a_bin * self.histogram.sum() / self.histogram.max())
 
-    @property
+    @cached_property
     def min_entropy(self) -> float:
         """A figure that is safe for the RCT and APT cutoffs. It is no entropy assessment.
 

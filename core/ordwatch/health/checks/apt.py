@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+import numpy as np
+
 from ordwatch.health.check import Context, Latch, NotYet
 from ordwatch.health.cutoffs import BINARY_WINDOW, WINDOW, apt_cutoff, first_value_counts
 from ordwatch.health.features.batch import Batch
@@ -21,6 +23,7 @@ class AdaptiveProportion:
             window: 1 + apt_cutoff(min_entropy, context.chance * window, window - 1)
             for window in (WINDOW, BINARY_WINDOW)
         }
+        self._by_column = np.array(list(self._cutoffs.values()))
         self.smallest = f"one value filling {self._cutoffs[WINDOW]} of {WINDOW} samples"
         self._latch = Latch()
 
@@ -31,7 +34,7 @@ class AdaptiveProportion:
         if not len(batch.blocks):
             return ()
         problems, counts = {}, first_value_counts(batch.blocks)
-        for number in (counts >= list(self._cutoffs.values())).nonzero()[0].tolist():
+        for number in (counts >= self._by_column).nonzero()[0].tolist():
             plain, binary = counts[number].tolist()
             window = BINARY_WINDOW if binary else WINDOW
             if (count := binary or plain) >= self._cutoffs[window]:

@@ -105,8 +105,8 @@ class Entropy:
         The guessers learn the first and hit the second, which says nothing about the source.
         """
         self._copies = [sample for sample in self._copies if sample + _COPY_REACH > batch.start]
-        if batch.octets and any(batch.octets.copies):
-            self._copies += batch.octets.ends[np.array(batch.octets.copies, bool)].tolist()
+        if batch.octets and np.count_nonzero(batch.octets.copies):
+            self._copies += batch.octets.ends[batch.octets.copies].tolist()
         return self._copies
 
     def _claim(self) -> float | None:

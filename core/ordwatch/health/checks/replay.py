@@ -14,9 +14,9 @@ from ordwatch.arrays import Ints, Samples
 from ordwatch.health.check import Context
 from ordwatch.health.features.batch import Batch
 from ordwatch.health.features.cutting import BLOCK, as_words
-from ordwatch.jit.instructions import prefetch_all
 from ordwatch.health.results import Alarm, Event
 from ordwatch.jit import kernel
+from ordwatch.jit.instructions import prefetch_all
 
 _SPAN = 1024  # samples in a fingerprint
 _ANCHORS = BLOCK - _SPAN  # the places in a block where one may start

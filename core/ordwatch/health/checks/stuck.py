@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from ordwatch.health.baseline.model import Baseline
 from ordwatch.health.check import Context
 from ordwatch.health.features.batch import Batch
 from ordwatch.health.features.runs import Runs
@@ -18,8 +17,6 @@ class Stuck:
 
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._cutoff: int | None = None
-        self._baseline: Baseline | None = None  # that the cutoff was worked out from
         self._runs = Runs(context.dtype)
 
     @property
@@ -31,9 +28,7 @@ class Stuck:
         self._runs.resume(alarm.span)
 
     def judge(self, batch: Batch) -> Iterator[Event]:
-        if not self._cutoff or self._context.baseline is not self._baseline:
-            self._baseline, self._cutoff = self._context.baseline, self._context.run_cutoff
-        cutoff = self._cutoff
+        cutoff = self._context.run_cutoff
         limit = max(_SHORTEST, cutoff or 0)
         growth = 0 if cutoff else _TIMES_THE_LONGEST
         hint = "" if cutoff else "; if that is normal for this source, declare min_entropy"

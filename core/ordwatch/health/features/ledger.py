@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ordwatch.arrays import Ints
-from ordwatch.jit.instructions import prefetch
 from ordwatch.jit import kernel
+from ordwatch.jit.instructions import prefetch
 
 PLACES = 1 << 32  # places in a stream are counted modulo this
 

@@ -12,9 +12,9 @@ from ordwatch.arrays import Ints
 from ordwatch.health.features.ledger import Prints
 from ordwatch.health.features.nearby import MOST_COPIES, novel_bytes
 from ordwatch.health.features.octets import HISTORY, PIECE, Bytes, piece_of, words_at
-from ordwatch.jit.instructions import prefetch_all
 from ordwatch.health.features.richness import richness
 from ordwatch.jit import kernel
+from ordwatch.jit.instructions import prefetch_all
 
 SHORTEST_CELL = 32  # bytes: a fingerprint of 12 then leaves 2^160 stretches that it could be of
 _LONGEST_CELL = 256

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from ordwatch.arrays import Ints, Samples
-from ordwatch.jit.instructions import prefetch
 from ordwatch.jit import kernel
+from ordwatch.jit.instructions import prefetch
 
 HOLD = 16384  # samples with no long run, after which the alarm clears
 

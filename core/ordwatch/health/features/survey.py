@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from ordwatch.arrays import Floats, Ints, Samples
 from ordwatch.entropy.byte_counts import add_byte_counts
 from ordwatch.health.features.cutting import BLOCK
-from ordwatch.jit.instructions import prefetch_all
 from ordwatch.health.features.scale import BINS, GROUPS, Conversion, Scale
 from ordwatch.health.features.table import WEIGHT
 from ordwatch.jit import summing_kernel
+from ordwatch.jit.instructions import prefetch_all
 
 # Columns. Lengths are in bins.
 LEVEL = 1  # the mean

@@ -13,13 +13,13 @@ from ordwatch.health.pictures.drawing import draw
 from ordwatch.health.pictures.results import Pictures
 from ordwatch.health.results import Alarm
 
-_BYTES = 1 << 16  # of samples a stream, but never less than a frame
 _SUDDEN = ("stuck", "stuck_bit")  # these fire within a block or two, so earlier ones are healthy
 
 
 class Album:
     def __init__(self, dtype: np.dtype[Any]) -> None:
-        self._ring = np.empty((max(_BYTES // dtype.itemsize, FRAME) // BLOCK, BLOCK), dtype)
+        # Two frames show before and after an alarm. Wide samples get one, to spare memory.
+        self._ring = np.empty(((2 if dtype.itemsize <= 2 else 1) * FRAME // BLOCK, BLOCK), dtype)
         self._blocks = self._end = 0
         self._due: int | None = None  # the count of blocks at which the last alarm is in the middle
         self._at_alarm: tuple[Samples, int] | None = None
@@ -58,7 +58,10 @@ class Album:
         if len(blocks):
             self._blocks, self._end = self._blocks + len(blocks), int(ends[-1]) + 1
             last = blocks[-len(self._ring) :]
-            self._ring[np.arange(self._blocks - len(last), self._blocks) % len(self._ring)] = last
+            first = (self._blocks - len(last)) % len(self._ring)
+            ahead = min(len(self._ring) - first, len(last))
+            self._ring[first : first + ahead] = last[:ahead]
+            self._ring[: len(last) - ahead] = last[ahead:]
 
     def _well_before(self, blocks: Samples) -> Samples | None:
         """Return the older half of what is kept once `blocks` are: a fault precedes its alarm."""

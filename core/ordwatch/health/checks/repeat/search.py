@@ -27,9 +27,9 @@ from ordwatch.health.features.nearby import (
     recent_words,
 )
 from ordwatch.health.features.octets import HISTORY, PIECE, Bytes, Octets, piece_of
-from ordwatch.jit.instructions import prefetch_all
 from ordwatch.health.features.richness import richness
 from ordwatch.jit import kernel
+from ordwatch.jit.instructions import prefetch_all
 
 _RICH = 2.0  # bits a byte. With fewer, short words match so often that to count them is slow
 _DENSE = 16  # in one piece in this many, words are looked up at every byte, and not every fourth

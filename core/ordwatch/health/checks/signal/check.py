@@ -78,10 +78,7 @@ class Signal:
             yield Event(alarm.sample, alarm.message, self._severity)
         rows, ends, _, stride = batch.guesses
         places = batch.block_ends.searchsorted(ends).tolist()
-        marks = rows[:, [SMOOTH, CHAOTIC, TRAINED]]
-        if (tabled := rows[:, CONTEXTS] > MOSTLY * BLOCK).any():
-            marks[:, 1] += tabled & (rows[:, : LINEAR + 1].max(axis=1) < _SELDOM * BLOCK)
-        played = list(zip(places, marks.tolist(), strict=True))[::-1]
+        played = list(zip(places, map(_flags, rows.tolist()), strict=True))[::-1]
         start = 0
         while start < len(batch.blocks):
             phase = self._blocks % _SKETCH_BLOCKS
@@ -95,7 +92,7 @@ class Signal:
             while played and played[-1][0] < stop:
                 place, flags = played.pop()
                 if any(flags[:2]) or self._active or self._smooth_rows or self._chaos.length:
-                    message = self._look_at_block(batch.blocks[place], *map(bool, flags))
+                    message = self._look_at_block(batch.blocks[place], *flags)
                     yield from self._events(int(batch.block_ends[place]), message)
             self._blocks += stop - start
             if self._sketching:
@@ -153,3 +150,9 @@ class Signal:
         elif self._active and not any(streak.proved for streak in self._streaks):
             self._active = False
             yield Event(sample, None)
+
+
+def _flags(row: list[float]) -> tuple[bool, bool, bool]:
+    """Return whether the guessers found a block smooth or chaotic, and whether they are trained."""
+    cycle = row[CONTEXTS] > MOSTLY * BLOCK and max(row[: LINEAR + 1]) < _SELDOM * BLOCK
+    return bool(row[SMOOTH]), bool(row[CHAOTIC]) or cycle, bool(row[TRAINED])

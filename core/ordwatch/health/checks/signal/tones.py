@@ -56,6 +56,9 @@ class Tones:
 
     def look(self, block: Samples | None, due: bool, trusted: bool) -> Shape | None:
         """Return the tones, if they are proved. There is no `block` where they are ruled out."""
+        wanted = due or any(streak.length or streak.proved for streak in self.streaks)
+        if not wanted:  # as nearly always, on band-limited noise
+            return None
         measure = None if block is None else cache(partial(self._measure, block[: self._length]))
         shapes = [streak.look(measure, due, trusted) for streak in self.streaks]
         return next(filter(None, shapes), None)
