@@ -27,6 +27,7 @@ MAX_CONFIG_BYTES = 4 << 20  # tens of thousands of entries
 CASELESS = ("format", "header", "profile", "ties")
 BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 NULL, MERGE = "tag:yaml.org,2002:null", "tag:yaml.org,2002:merge"
+_CONTROL = re.compile(r"[\0-\x1f\ud800-\udfff]")
 
 
 def load(path: str | Path, from_a_shell: bool = False) -> Config:
@@ -59,7 +60,12 @@ def load_offline(path: str | Path) -> Config:
             data = file.read(MAX_CONFIG_BYTES + 1)
         if len(data) > MAX_CONFIG_BYTES:
             raise UserError(f"{path}: larger than {MAX_CONFIG_BYTES} bytes; is it a configuration?")
-        root = yaml.compose(data, yaml.SafeLoader)
+        try:
+            root = yaml.compose(data, yaml.SafeLoader)
+        except (ValueError, OverflowError):
+            raise UserError(
+                f"{path}: has an escape that is no character; use single quotes"
+            ) from None
         if not isinstance(root, yaml.MappingNode):
             raise UserError(f"{path}: holds no settings; give at least broker and streams")
         config: Config = _section(Config, root, "", Path(path).absolute().parent)
@@ -179,8 +185,8 @@ def _value(kind: Any, node: yaml.Node, key: str, folder: Path) -> Any:
     if not isinstance(node, yaml.ScalarNode):
         raise SettingError(key, "takes a single value; quote it if it holds brackets")
     text: str = node.value
-    if "\0" in text:
-        raise SettingError(key, "holds a null character; remove it")
+    if _CONTROL.search(text):
+        raise SettingError(key, "holds a line break or a control character; remove it")
     if kind in (int, float):
         return _number(kind, text, key)
     if kind is bool:

@@ -1,8 +1,10 @@
 """The whole configuration, and its limits."""
 
 import os
+from collections import defaultdict
 from dataclasses import dataclass, fields
 from dataclasses import field as default
+from itertools import takewhile
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -82,15 +84,18 @@ class Config:
         )
 
     def _require_distinct_labels(self) -> None:
-        wild = [entry for entry in self.streams if entry.is_filter]
+        # Filters are listed by the levels before their wildcard, so that few need comparing.
+        wild: dict[tuple[str | None, ...], list[StreamConfig]] = defaultdict(list)
+        for entry in filter(lambda entry: entry.is_filter, self.streams):
+            wild[_fixed_start(entry)].append(entry)
         first_with: dict[str, StreamConfig] = {}
         of_source: dict[Path, StreamConfig] = {}
         for entry in self.streams:
             rivals = [first_with.setdefault(entry.label(entry.topic), entry)]
             if entry.source is None:
-                rivals += [
-                    o for o in wild if o.part == entry.part and overlap(o.topic, entry.topic)
-                ]
+                start = _fixed_start(entry)
+                near = (o for end in range(len(start)) for o in wild.get(start[: end + 1], ()))
+                rivals += [other for other in near if overlap(other.topic, entry.topic)]
             elif (first := of_source.setdefault(entry.source, entry)).place != entry.place:
                 raise SettingError(
                     f"streams[{entry.place}].source",
@@ -103,3 +108,7 @@ class Config:
                     f"{entry.topic!r} and {rival.topic!r} in streams[{rival.place}] give the same "
                     "stream label; narrow or remove one of them",
                 )
+
+
+def _fixed_start(entry: StreamConfig) -> tuple[str | None, ...]:
+    return entry.part, *takewhile(lambda level: level not in ("+", "#"), entry.topic.split("/"))

@@ -126,7 +126,11 @@ class StreamConfig:
 
     def require_files(self) -> None:
         """Raise `SettingError` unless each path names what its key calls for."""
-        if self.source and (self.source.is_file() or self.source.is_dir()):
+        if (
+            self.source
+            and os.access(self.source, os.F_OK)
+            and (self.source.is_file() or self.source.is_dir())
+        ):
             remedy = "give a device or a named pipe, or run `ordwatch analyze` on a capture"
             raise SettingError("source", f"{self.source} is a file or a folder; {remedy}")
         for key in _CAPTURE_KEYS:

@@ -2,12 +2,12 @@ import re
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from paho.mqtt.client import topic_matches_sub
 
-from ordwatchd.config import load
-from ordwatchd.config.loader import load_offline
+from ordwatchd.config import StreamConfig, load
+from ordwatchd.config.loader import keys_of, load_offline
 from ordwatchd.errors import UserError
 from ordwatchd.inputs.mqtt import topics
 from ordwatchd.state.references import References
@@ -47,6 +47,10 @@ MISTAKES = [
     (b"\xff\x00\x01", "not a text file"),
     ("a: [" * 2000, "nested too deeply"),
     ("broker:\n\turl: x", "line 2: not valid YAML"),
+    ('a: "\\Uffffffff"', "has an escape that is no character"),
+    (stream('baseline: "a\\nb"'), "streams[0].baseline: holds a line break or a control"),
+    (stream("field: a\\b").replace("u8", "json"), "streams[0].field: give a name of up to 256"),
+    (filters("a/b/+", "c", "a/#"), "streams[0].topic: 'a/b/+' and 'a/#' in streams[2] give"),
     (STREAMS, "broker: is missing"),
     (BROKER + "streams: []", "streams: is empty"),
     (BROKER + "streams: {topic: a}", "streams: must be a list"),
@@ -116,6 +120,23 @@ def test_a_mistake_is_one_line_with_its_place_and_no_secret(read, text, expected
     assert "hunter2" not in message
 
 
+ODD = ["0", "-1", "1e99", "nan", "~", "''", "[a]", "{a: b}", "x" * 300, '"\\ud800"', "&a [*a]", "²"]
+
+
+@given(
+    st.dictionaries(st.sampled_from(list(keys_of(StreamConfig))), st.sampled_from(ODD), max_size=2)
+)
+@settings(max_examples=300)
+def test_any_value_gives_a_configuration_or_one_line(tmp_path_factory, keys):
+    keys = {"source" if "source" in keys else "topic": "a", "format": "json"} | keys
+    path = tmp_path_factory.getbasetemp() / "odd.yaml"
+    path.write_text(BROKER + "streams:\n-\n" + "".join(f"  {k}: {v}\n" for k, v in keys.items()))
+    try:
+        assert load(path).streams
+    except UserError as error:
+        assert str(error).isprintable()
+
+
 def test_values_are_read_by_their_key_not_by_yaml_guesses(read):
     text = BROKER + (
         "Streams:\n- Topic: 0100\n  format: JSON\n  field: on\n  false-alarm: 1e-4\n"
@@ -127,9 +148,9 @@ def test_values_are_read_by_their_key_not_by_yaml_guesses(read):
         "json",
         True,
     )
-    settings = entry.settings
-    assert (settings.false_alarm, settings.samples_per_false_alarm) == (1e-4, 1e12)
-    assert (settings.window_length, settings.hop_length) == (1024, 256)
+    found = entry.settings
+    assert (found.false_alarm, found.samples_per_false_alarm) == (1e-4, 1e12)
+    assert (found.window_length, found.hop_length) == (1024, 256)
 
 
 def test_fields_and_channels_are_streams_and_a_source_needs_no_broker(read):
