@@ -27,10 +27,10 @@ NOISY = ((9, 20), (0.09, 0.9), (1e-4, 1e-2))
 
 
 def untuned():
-    """Every fifth of the other systems without a delay, in alphabetical order: twenty in all."""
+    """Every fifth of the other systems without a delay, in alphabetical order from the third."""
     from dysts.systems import get_attractor_list
 
-    return sorted(set(get_attractor_list("continuous_no_delay")) - set(TUNED))[::5][:20]
+    return sorted(set(get_attractor_list("continuous_no_delay")) - set(TUNED))[2::5][:20]
 
 
 def trajectory(name, length=LENGTH, points_a_period=20):
