@@ -1,35 +1,28 @@
 """Blend the models' forecasts, a sample at a time, and decide which samples to believe."""
 
 import math
+import sys
 
 import numpy as np
 
 from ordwatch.arrays import Floats
-from ordwatch.forecast import spikes
+from ordwatch.forecast import spikes, weights
 from ordwatch.forecast.results import ACTUAL, FORECAST, KERNEL, LAST, LEADER, MODELS, RECENT
-from ordwatch.forecast.weights import (
-    BLEND,
-    BLENDED,
-    HANDICAP,
-    NO_WEIGHT,
-    RESOLUTION,
-    combine,
-    score,
-    trust_only_last,
-)
+from ordwatch.forecast.weights import BLEND, BLENDED, FRESH, NO_WEIGHT, RESOLUTION, USUAL
 from ordwatch.jit import kernel
 
 _REPORTED = len(MODELS)
+_LARGEST = sys.float_info.max
 
 
 class Blend:
-    """Each model's penalty and usual error, and the signal's smallest step: its resolution."""
+    """Each model's penalty and usual error, and what has become of the signal's leaps."""
 
     def __init__(self) -> None:
         self._penalties = np.full(BLENDED, NO_WEIGHT)  # a fitted map must earn its weight
         self._penalties[LAST] = 0
-        self._usual = np.zeros(RESOLUTION + 1)
-        self._leaps = spikes.no_leaps()
+        self._record = weights.no_record()
+        self._leap, self._votes = spikes.no_leaps()
 
     def run(
         self,
@@ -44,28 +37,33 @@ class Blend:
         It stops once it has changed one of `believed`, and returns the position of the next column.
         Wherever a model has no forecast, the last value is put in its place.
         """
-        return _run(
-            values, believed, first, *bounds, table, self._penalties, self._usual, self._leaps
-        )
+        kept = self._penalties, self._record, self._leap
+        return _run(values, believed, first, *bounds, table, *kept, self._votes)
 
     @property
     def usual_errors(self) -> tuple[float, float]:
-        """That of the best of the cheap models, and the kernel map's without its handicap."""
-        return float(self._usual[:KERNEL].min()), float(self._usual[KERNEL]) / HANDICAP
+        """The usual error of the best cheap model, and that of the kernel map."""
+        usual = self._record[USUAL].tolist()
+        return min(usual[:KERNEL]), usual[KERNEL]
 
     @property
     def recent_leads(self) -> bool:
         """Whether `recent` beats every other fitted model, both lately and in the long run."""
-        penalties, usual = self._penalties.tolist(), self._usual.tolist()
+        penalties, usual = self._penalties.tolist(), self._record[USUAL].tolist()
         return all(
             penalties[other] - penalties[RECENT] >= NO_WEIGHT and usual[other] > usual[RECENT]
             for other in range(BLENDED)
             if other not in (LAST, RECENT)
         )
 
+    def note_refit(self) -> None:
+        """A model may have become far better at once, which its next few errors will show."""
+        self._record[FRESH] = 0
+
     def forgive(self) -> None:
         """Let models that were just refitted earn weight quickly. The weights stay as they are."""
         np.minimum(self._penalties, NO_WEIGHT, out=self._penalties)
+        self.note_refit()
 
     def doubt(self) -> None:
         """After a change of regime, only `last` and `recent` keep the weight that they earned."""
@@ -74,7 +72,7 @@ class Blend:
 
     def drop_leap(self) -> None:
         """Leave the last sample as it is believed now, since the next will not be seen."""
-        self._leaps[spikes.SIZE] = 0
+        self._leap[spikes.SIZE] = 0
 
 
 @kernel
@@ -86,11 +84,12 @@ def _run(
     high: float,
     table: Floats,
     penalties: Floats,
-    usual: Floats,
-    leaps: Floats,
+    record: Floats,
+    leap: Floats,
+    votes: spikes.Votes,
 ) -> int:
     margin = high / 2 - low / 2
-    offers = np.zeros(BLENDED + 1)
+    offers, errors = np.zeros(BLENDED), np.zeros(BLEND + 1)
     for t in range(first, len(values)):
         value = values[t]
         before = t - 2 if math.isnan(values[t - 1]) else t - 1
@@ -103,28 +102,32 @@ def _run(
         for model in range(_REPORTED):
             if model == LAST or not math.isfinite(table[model, t]):
                 table[model, t] = values[before]
-        forecast, leader = combine(offers, penalties)
+        forecast, leader = weights.combine(offers, penalties)
         table[FORECAST, t], table[LEADER, t], table[ACTUAL, t] = forecast, leader, value
-        error, step, offers[BLEND] = abs(value - forecast), abs(value - values[before]), forecast
+        error, step = abs(value - forecast), abs(value - values[before])
         if math.isnan(error):
             continue
 
-        leapt = spikes.is_leap(error, usual[BLEND], usual[LAST], usual[RESOLUTION])
+        leapt = spikes.is_leap(error, record[USUAL, BLEND], record[USUAL, LAST], record[RESOLUTION])
         if leader == KERNEL and low <= value <= high:
             leapt = False  # chaos has sharp peaks of its own, which the map must see to learn
-        if leaps[spikes.SIZE]:
-            believed[before] = spikes.close_leap(leaps, value)
-            # If it was a step, and the forecast has missed it again, start from there.
-            if believed[before] == values[before] and leapt and step < error:
-                trust_only_last(penalties)
+        if leap[spikes.SIZE]:
+            believed[before] = spikes.close_leap(leap, votes, value)
+            if believed[before] == values[before]:
+                missed = abs(value - table[leader, t]) > spikes.SHARP * step
+                weights.follow_step(offers, penalties, missed)
         elif leapt:
-            believed[t] = spikes.open_leap(leaps, value, forecast, last, margin)
-        if 0 < step < math.inf and not 0 < usual[RESOLUTION] < step:
-            usual[RESOLUTION] = step
+            believed[t] = spikes.open_leap(leap, votes, value, forecast, last, margin)
+        if 0 < step < math.inf and not 0 < record[RESOLUTION] < step:
+            record[RESOLUTION] = step
         changed = believed[t] != value or believed[before] != last
-        # A gap, or a sample that is in doubt, says nothing about which model is best.
-        telling = before == t - 1 and not changed
-        score(value, offers, usual, penalties, telling)
+        errors[BLEND] = min(error, _LARGEST)
+        for model in range(BLENDED):  # one with no offer fares as the blend does
+            absent = math.isnan(offers[model])
+            errors[model] = errors[BLEND] if absent else min(abs(value - offers[model]), _LARGEST)
+        weights.record_errors(errors, record)
         if changed:
             return t + 1
+        if before == t - 1:  # neither a gap nor a sample in doubt shows which model is best
+            weights.charge(value, offers, errors, record, penalties)
     return len(values)

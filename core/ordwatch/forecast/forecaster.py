@@ -129,11 +129,13 @@ class Forecaster:
         """Return the forecast of the next sample, or None before the first one."""
         return self._look_ahead()[0]
 
-    def report(self) -> ForecastReport:
+    def report(self, ahead: bool = True) -> ForecastReport:
+        """Return the recent errors. With `ahead`, add the next forecast and the last value."""
+        if not ahead:
+            return self._learner.scored()
         if self._report is None:
-            forecast, value = self._look_ahead()
-            learner = self._learner
-            self._report = ForecastReport(forecast, learner.nrmse(), value, learner.samples_scored)
+            scored, (forecast, value) = self._learner.scored(), self._look_ahead()
+            self._report = ForecastReport(forecast, scored.nrmse, value, scored.samples_scored)
         return self._report
 
     def _look_ahead(self) -> tuple[Forecast | None, float | None]:

@@ -16,17 +16,21 @@ from ordwatch.forecast.polynomial import (
     design_matrix,
     terms_of,
 )
-from ordwatch.forecast.regression import nested_fit
+from ordwatch.forecast.regression import COLUMNS_A_FEATURE, nested_fit
 from ordwatch.settings import SettingError
 
-FOLDS = 5
+FOLDS = 5  # the paper's map is a mean over folds, and each then sees most of the samples
 MAX_DEGREE = 8
 MAX_TERMS = 300  # a cubic in ten coordinates has 286; the fit's cost grows with the square
 MAX_REACH = 1024  # samples that a delay vector may span, of the 6,144 that are kept
 
-_LAGS = (1, 2, 4, 7, 12)  # tried when none is given
-_DIMENSION = 4  # the highest tried when none is given
-_TRIAL = 512  # samples on which lags and dimensions are compared
+_LAGS = (1, 2, 4, 7, 12)  # tried when none is given; each is about twice the one before
+_DIMENSION = 4  # the highest tried when none is given: one more than the paper uses
+_TRIAL = 512  # samples on which lags and dimensions are compared: enough to rank them, and quick
+_SAMPLES_A_TERM = COLUMNS_A_FEATURE + 1  # so that enough are left when a fold is taken out
+# A map's terms and its reach may each take this share of the samples. Otherwise a long lag could
+# win merely by leaving itself few samples to explain.
+_MOST_SPENT = 1 / 4
 
 
 @dataclass(frozen=True)
@@ -69,7 +73,7 @@ class Embedding:
     def samples_needed(self) -> int:
         """The fewest unbroken samples on which the map can be fitted."""
         dimension = self.dimension or 1
-        return _reach(dimension, self.lag or 1) + 3 * self._size(dimension)
+        return _reach(dimension, self.lag or 1) + _SAMPLES_A_TERM * self._size(dimension)
 
     def fit(self, values: Floats, frame: Frame) -> Polynomial:
         """Return the mean of `FOLDS` least-squares maps, each blind to one part of `values`."""
@@ -90,17 +94,17 @@ class Embedding:
     def _choose_terms(self, values: Floats, frame: Frame) -> Ints:
         """Return the terms of the lag and dimension with the best information criterion."""
         best, chosen = math.inf, (self.dimension or 1, self.lag or 1)
+        most = int(_MOST_SPENT * len(values))
         for lag in self._lags() if None in (self.dimension, self.lag) else ():
-            # A long lag must not win merely by leaving itself few samples to explain.
-            dimensions = [d for d in self._dimensions(lag) if 4 * _reach(d, lag) <= len(values)]
+            dimensions = [d for d in self._dimensions(lag) if _reach(d, lag) <= most]
             if not dimensions:
                 break
             terms = terms_of(dimensions[-1], lag, self.degree)
-            trial = values[-(_TRIAL + 3 * len(terms) + _reach(dimensions[-1], lag)) :]
+            trial = values[-(_TRIAL + _SAMPLES_A_TERM * len(terms) + _reach(dimensions[-1], lag)) :]
             criterion = nested_fit(design_matrix(trial, *frame, terms))[1].tolist()
             for dimension in dimensions:
                 size = self._size(dimension)
-                if size <= min(len(criterion), len(values) // 4) and criterion[size - 1] < best:
+                if size <= min(len(criterion), most) and criterion[size - 1] < best:
                     best, chosen = criterion[size - 1], (dimension, lag)
         return terms_of(*chosen, self.degree)
 

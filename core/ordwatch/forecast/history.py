@@ -11,7 +11,8 @@ from ordwatch.arrays import Floats
 LENGTH = 6144  # 48 KiB: enough to hold several of a chaotic laser's rare collapses
 GAP = np.array([np.nan])
 _SLACK = 512  # room to append to, so that the samples are moved only now and then
-_OUTLIER = 10  # in widths of the middle 90% of the samples
+_TRIMMED = 0.05  # of the samples at each end: glitches are rarer than this
+_OUTLIER = 10  # in widths of the rest. A real signal's own peaks lie nearer
 
 
 class History:
@@ -54,7 +55,7 @@ def without_outliers(values: Floats) -> Floats:
     """
     ordered = np.sort(values)
     ordered = ordered[: ordered.searchsorted(np.inf)]
-    trim = len(ordered) // 20
+    trim = int(_TRIMMED * len(ordered))
     low, high = float(ordered[trim]), float(ordered[-1 - trim])
     margin = _OUTLIER * (high - low)
     if margin == 0:  # nearly constant: the rare other values are the whole signal

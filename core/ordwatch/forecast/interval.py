@@ -10,7 +10,7 @@ from ordwatch.forecast.results import ACTUAL, FORECAST, LOWER, UPPER
 from ordwatch.jit import kernel
 
 COVERAGE = 0.9
-_ERRORS = 127
+_ERRORS = 127  # a dozen then lie beyond the quantile, and a change soon shows
 _REPAYMENT = 0.25  # ranks gained for each miss in excess of one in ten
 _MAX_DEBT = 64.0  # misses: enough to pass the largest error, yet a past regime is soon forgotten
 _ROUNDING = 4 * sys.float_info.epsilon  # an error that recurs exactly, as on bits, must be inside

@@ -4,6 +4,7 @@ import functools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from statistics import median_low
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,14 +19,13 @@ from ordwatch.jit import kernel, summing_kernel
 LAGS = (2, 3, 4, 6, 8, 12, 16, 24)
 WIDTHS = tuple(2 ** (half / 2) for half in range(-4, 9))
 RIDGES = tuple(10.0**power for power in range(-14, 1, 2))
-FIRST_SETTINGS = KernelSettings(8, 2.0, 1e-8)
+FIRST_SETTINGS = KernelSettings(median_low(LAGS), median_low(WIDTHS), median_low(RIDGES))
 """The middle of each range, where a stream's first search starts."""
 HELD_OUT = 1 / 4
-"""The share of the samples, the latest, on which a model is judged and not fitted."""
+"""A model is judged on this share of the samples, the latest, and fitted to the rest."""
 
 CENTRES = 2048  # delay vectors in a map. Time grows with their cube, and memory with their square
 _TRIAL = CENTRES // 3  # those on which settings are compared: a search then costs about one fit
-_SECONDS = 0.25  # of CPU, for a fit of the full size on a server core
 
 _Choice = tuple[int, ...]  # a position in each of the three ranges
 
@@ -40,11 +40,6 @@ class KernelFit:
     values: Floats
     frame: Frame
     start: KernelSettings
-
-    @property
-    def cost(self) -> float:
-        """Roughly the CPU-seconds that `run` takes."""
-        return _SECONDS * min(len(self.values) / CENTRES, 1) ** 2
 
     def run(self) -> KernelMap | None:
         """Return the map, or None if these samples cannot give one."""

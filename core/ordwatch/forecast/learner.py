@@ -12,17 +12,18 @@ from ordwatch.forecast.interval import Interval
 from ordwatch.forecast.kernel_fit import KernelFit
 from ordwatch.forecast.kernel_map import KernelMap
 from ordwatch.forecast.models import Models
-from ordwatch.forecast.results import ROWS
+from ordwatch.forecast.results import ROWS, ForecastReport
 from ordwatch.forecast.scores import Scores
+from ordwatch.forecast.weights import RECENT_SAMPLES
 
-_RECENT_SAMPLES = 256  # samples that the `recent` model is fitted to, and the most between its fits
 _FIRST_FIT = 16  # the other models are fitted at this age, and again whenever it has doubled
 _LONGEST_WAIT = 32768  # samples between those fits, at most; a change of regime brings one sooner
-_SHORTEST_WAIT = 8
+_SHORTEST_WAIT = _FIRST_FIT // 2  # `recent` is first fitted at this age, on a handful of samples
+_RECENT_FITS = 2  # in each doubling of the age, until they are `RECENT_SAMPLES` apart
 _KERNEL_FITS = 4  # in each doubling of the age: unlike the others, that map gains from every sample
-_RESTARTS = 4  # in quick succession
+_RESTARTS = 4  # in quick succession, since a change of regime may take a few to settle
 _RESTART_EVERY = 4096  # samples, in the long run: this bounds the cost of a restless signal
-_EPOCH = 1024  # the reported errors cover between one and two of these
+_EPOCH = 1024  # the reported errors cover one to two of these, and so are good to about 2%
 
 
 class Learner:
@@ -40,7 +41,7 @@ class Learner:
         self._interval = Interval()
         self._scores, self._earlier_scores = Scores(), Scores()
         self._scored_before = 0
-        self._nrmse: dict[str, float] | None = None
+        self._scored: ForecastReport | None = None
         self._age = 0  # samples since the start, or since the regime last changed
         self._next_review = _SHORTEST_WAIT
         self._next_fit = self._next_kernel_fit = _FIRST_FIT
@@ -51,14 +52,13 @@ class Learner:
         """How many values `learn` can take before the next refit."""
         return self._next_review - self._age
 
-    @property
-    def samples_scored(self) -> int:
-        return self._scored_before + self._scores.count
-
-    def nrmse(self) -> dict[str, float]:
-        if self._nrmse is None:
-            self._nrmse = self._scores.nrmse(self._earlier_scores)
-        return dict(self._nrmse)
+    def scored(self) -> ForecastReport:
+        """Return the recent errors, and no forecast."""
+        if self._scored is None:
+            nrmse = self._scores.nrmse(self._earlier_scores)
+            count = self._scored_before + self._scores.count
+            self._scored = ForecastReport(None, nrmse, None, count)
+        return self._scored
 
     def learn(self, values: Floats) -> Floats:
         """Take at most `room` values, and return the table of the forecasts made for them.
@@ -75,7 +75,7 @@ class Learner:
         self._append(values[:taken])
         self._believed.tail(context + taken)[:] = believed[: context + taken]
         self._scores.add_columns(table, context)
-        self._nrmse = None
+        self._scored = None
         self._age += taken
         if self._age == self._next_review:
             self._review()
@@ -117,18 +117,21 @@ class Learner:
         return table
 
     def _review(self) -> None:
-        self._restarts = min(self._restarts + _RECENT_SAMPLES / _RESTART_EVERY, _RESTARTS)
-        self.models.fit_recent(self._believed.tail(min(self._age, _RECENT_SAMPLES)))
+        """Refit what is due, and start again from the latest samples if the regime has changed."""
+        self._restarts = min(self._restarts + RECENT_SAMPLES / _RESTART_EVERY, _RESTARTS)
+        self.models.fit_recent(self._believed.tail(min(self._age, RECENT_SAMPLES)))
+        self._blend.note_refit()
         changed = self.models.left_behind or self._blend.recent_leads
-        if changed and self._age > _RECENT_SAMPLES and self._restarts >= 1:
+        if changed and self._age > RECENT_SAMPLES and self._restarts >= 1:
             self._restarts -= 1
             self._blend.doubt()
-            self._age = self._next_fit = self._next_kernel_fit = _RECENT_SAMPLES
+            self._age = self._next_fit = self._next_kernel_fit = RECENT_SAMPLES
         if self._age == self._next_fit:
             self._fit_polynomials()
         if self._age >= self._next_kernel_fit:
             self._fit_kernel()
-        self._next_review = min(_next_multiple(self._age, 2, _RECENT_SAMPLES), self._next_fit)
+        next_recent_fit = _next_multiple(self._age, _RECENT_FITS, RECENT_SAMPLES)
+        self._next_review = min(next_recent_fit, self._next_fit)
         # The first epochs are short, so that the errors of unfitted models soon drop out.
         if self._scores.count >= min(max(self._scored_before // 2, _FIRST_FIT), _EPOCH):
             self._scored_before += self._scores.count

@@ -11,16 +11,16 @@ from ordwatch.forecast.global_fit import Embedding
 from ordwatch.forecast.history import Frame, frame_of, without_outliers
 from ordwatch.forecast.kernel_fit import FIRST_SETTINGS, LAGS, RIDGES, KernelFit
 from ordwatch.forecast.kernel_map import KernelMap
-from ordwatch.forecast.polynomial import FAR, UNFITTED, Polynomial, evaluate, terms_of
+from ordwatch.forecast.polynomial import FAR, SHORT_LAGS, UNFITTED, Polynomial, evaluate, terms_of
 from ordwatch.forecast.probe import is_nonlinear
 from ordwatch.forecast.results import CORRECTED, GF, IGF, KERNEL, LINEAR, RECENT
 from ordwatch.jit import kernel
 
 _LINEAR_TERMS = terms_of(LAGS[-1])
-_RECENT_TERMS = np.array([*((0, delay) for delay in range(13)), (1, 1), (1, 2), (2, 2)])
+_RECENT_TERMS = np.array([*((0, delay) for delay in range(SHORT_LAGS + 1)), (1, 1), (1, 2), (2, 2)])
 # Products extrapolate wildly, so they must halve the error. A quadratic map's do far more.
 _RECENT_TOLL = np.log(4) * (_RECENT_TERMS[:, 0] > 0)
-_CORRECTION_TERMS = terms_of(12)
+_CORRECTION_TERMS = terms_of(SHORT_LAGS)
 
 # More samples than these would cost time and gain under 1%.
 _GF_SAMPLES = 2048

@@ -12,6 +12,7 @@ from ordwatch.forecast.history import Frame
 from ordwatch.forecast.regression import nested_fit
 from ordwatch.jit import kernel
 
+SHORT_LAGS = 12  # for fits to few samples, where more lags would seldom earn their place
 FAR = 20.0  # in frame units: no map knows anything that far out, so such a sample acts as a gap
 
 

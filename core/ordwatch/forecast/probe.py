@@ -4,16 +4,14 @@ import numpy as np
 
 from ordwatch.arrays import Floats
 from ordwatch.forecast.history import Frame
-from ordwatch.forecast.kernel_fit import FIRST_SETTINGS, HELD_OUT, LAGS
+from ordwatch.forecast.kernel_fit import FIRST_SETTINGS, HELD_OUT
 from ordwatch.forecast.kernel_map import likenesses
-from ordwatch.forecast.polynomial import complete_design, terms_of
-from ordwatch.forecast.regression import nested_fit
+from ordwatch.forecast.polynomial import SHORT_LAGS, complete_design, terms_of
+from ordwatch.forecast.regression import COLUMNS_A_FEATURE, nested_fit
 
-_LINEAR_TERMS = np.pad(terms_of(LAGS[-1] // 2), ((0, 0), (2, 0)))
-_CUBIC_TERMS = terms_of(4, degree=3)  # these see the fine curvature of a closely sampled flow
-_TERMS = np.vstack((_LINEAR_TERMS, _CUBIC_TERMS[_CUBIC_TERMS[:, 1] > 0]))
+_TERMS = terms_of(SHORT_LAGS)
 _SAMPLES = 1024  # the probe then takes under a millisecond
-_LANDMARKS = 32  # kernels, which see the coarse folds that a cubic cannot
+_LANDMARKS = 48  # kernels. With fewer, it may miss the fine curvature of a closely sampled flow
 _WORTH = 0.85  # of the simple models' error. Real sensors can gain a tenth by chance
 
 
@@ -25,13 +23,13 @@ def is_nonlinear(values: Floats, frame: Frame) -> bool:
     """
     design = complete_design(values[-_SAMPLES:], frame, _TERMS)
     split = design.shape[1] - int(HELD_OUT * design.shape[1])
-    if split < 2 * (len(_TERMS) + _LANDMARKS):
+    if split < COLUMNS_A_FEATURE * (len(_TERMS) + _LANDMARKS):
         return False
     points = design[1 : FIRST_SETTINGS.lags + 1] * FIRST_SETTINGS.stretch[:, None]
     landmarks = points[:, np.arange(_LANDMARKS) * split // _LANDMARKS]
     design = np.vstack((design[:-1], likenesses(landmarks, points), design[-1]))
     coefficients, criterion = nested_fit(design[:, :split].copy())
-    sizes = [criterion[: len(_LINEAR_TERMS)].argmin(), criterion.argmin()]
+    sizes = [criterion[: len(_TERMS)].argmin(), criterion.argmin()]
     held_out = design[:, split:]
     errors = abs(np.vstack((held_out[1], coefficients[sizes] @ held_out[:-1])) - held_out[-1])
     norms = (np.linalg.norm(errors, order, axis=1) for order in (1, 2))

@@ -7,7 +7,10 @@ import numpy as np
 from ordwatch.arrays import Floats
 from ordwatch.jit import kernel, summing_kernel
 
+COLUMNS_A_FEATURE = 2  # at least. With fewer, a fit follows the noise
+_LEAST_KEPT = 1 / 4  # of the columns. Among gaps, a long lag would leave too few to learn from
 _DEPENDENT = 1e-22  # the share of a feature's energy below which only rounding error is left
+_EXACT_FIT = 1e-30  # a mean squared error below this is rounding, and has no useful logarithm
 PENALTY = 3.0  # a term: a little above Akaike's 2, which overfits when it has many to choose from
 
 
@@ -44,7 +47,9 @@ def nested_fit(design: Floats) -> tuple[Floats, Floats]:
         unexplained = 0.0
         for t in range(rows):
             unexplained += target[t] * target[t]
-        criterion[k] = math.log(unexplained / rows + 1e-30) + PENALTY * (k + 1) / (rows - k - 1)
+        criterion[k] = math.log(unexplained / rows + _EXACT_FIT) + PENALTY * (k + 1) / (
+            rows - k - 1
+        )
 
     coefficients = np.zeros((size, size))
     for k in range(size):
@@ -58,10 +63,7 @@ def nested_fit(design: Floats) -> tuple[Floats, Floats]:
 
 @kernel
 def _supported(design: Floats) -> tuple[int, int]:
-    """Return how many features to fit, and how many columns have them all and a target.
-
-    A feature needs two columns, and may not cost more than three quarters of them all.
-    """
+    """Return how many features to fit, and how many columns have them all and a target."""
     target = design[len(design) - 1]
     size = rows = most = 0
     for k in range(len(design) - 1):
@@ -72,7 +74,7 @@ def _supported(design: Floats) -> tuple[int, int]:
             count += total == total
         if k == 0:
             most = count
-        if count < 2 * (k + 1) or 4 * count < most:
+        if count < COLUMNS_A_FEATURE * (k + 1) or count < _LEAST_KEPT * most:
             break
         size, rows = k + 1, count
     return size, rows

@@ -51,7 +51,7 @@ class Scores:
 
 @kernel
 def _rms(sums: Floats, more: Floats, count: int, unit: float) -> Floats:
-    """Return the errors in `unit`, or in standard deviations if that is NaN. None if it is 0."""
+    """Return the errors in `unit`. If that is NaN, use the standard deviation, unless it is 0."""
     halves = np.zeros(len(sums))
     for part in (sums, more):
         for row in range(len(part)):

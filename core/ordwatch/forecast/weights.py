@@ -1,38 +1,58 @@
 """Weigh the models by their running out-of-sample errors.
 
 Each sample adds to a model's penalty, and its weight is exp(-penalty). Among models of like quality
-the charge is proportional to the squared error, which is what a forecast is judged by. Far above
-the usual error it is logarithmic, and penalties are bounded, so one bad moment is soon forgotten.
+the charge is proportional to the squared error, which is what a forecast is judged by. Charges and
+penalties are bounded, so one bad moment is soon forgotten.
 """
 
 import math
 import sys
 
+import numpy as np
+
 from ordwatch.arrays import Floats
 from ordwatch.forecast.results import CORRECTED, GF, KERNEL, LAST, LINEAR, RECENT
 from ordwatch.jit import kernel
 
-_RATE = 0.02  # for each squared usual error: a model a tenth worse ends with a tenth of the weight
-_CUSHION = 800.0  # in squared usual errors: past it the charge is logarithmic
-_MEMORY = 400  # samples in which a penalty fades by a factor of e
+RECENT_SAMPLES = 256
+"""What "lately" means: `recent` is fitted to this many, and in as many a penalty fades to 1/e."""
+_RATE = 0.03  # for each squared usual error: a model a tenth worse ends with a tenth of the weight
 NO_WEIGHT = 6.0  # from this penalty on: even a sliver of a poor model would swamp an exact one
-_MAX_PENALTY = 16.0  # so that a model can come back soon after a change of regime
-HANDICAP = 1.05  # on the errors of a nonlinear model, which is riskier away from its data
+_MAX_PENALTY = 2 * NO_WEIGHT  # so that a model can come back soon after a change of regime
 _USUAL_SAMPLES = 64  # that a usual error is the mean of
-_USUAL_CLIP = 3.0  # in usual errors: no error counts for more, so that spikes do not raise it
-_COLLAPSE = 0.03  # of the usual error. Luck brings a smaller one now and then, but seldom by much
+_USUAL_CLIP = 4.0  # in usual errors: no error counts for more, so that spikes do not raise it
+_LUCK = 1e-3  # errors that would be so small with less than this chance show a better model
 
 BLENDED = GF
 """How many models are blended."""
-BLEND, RESOLUTION = BLENDED, BLENDED + 1
-"""After the models' usual errors come the blend's own, and the signal's smallest step."""
+
+# A blend keeps a record of errors, with a column for each model and then one for itself. Its rows
+# hold the usual error, and the mean error since the last refit.
+BLEND = BLENDED
+USUAL, FRESH = range(2)
+# One more column holds the signal's smallest step, and the number of samples since that refit.
+RESOLUTION, SINCE_REFIT = (USUAL, BLEND + 1), (FRESH, BLEND + 1)
+
+# n errors in a row are all m times smaller than usual with a chance of about m ** -n.
+_MARGINS = _LUCK ** (-1 / np.arange(1, _USUAL_SAMPLES + 1))
 _LARGEST, _TINY, _EPSILON = sys.float_info.max, sys.float_info.min, sys.float_info.epsilon
 
 
+def no_record() -> Floats:
+    return np.zeros((FRESH + 1, BLEND + 2))
+
+
 @kernel
-def trust_only_last(penalties: Floats) -> None:
-    for model in range(BLENDED):
-        penalties[model] = NO_WEIGHT * (model != LAST)
+def follow_step(offers: Floats, penalties: Floats, missed: bool) -> None:
+    """After a step, put behind `last` each model that has lost sight of the signal.
+
+    If the forecast has `missed` the new level a second time, they all have.
+    """
+    if missed:
+        penalties[LAST] = 0
+    for model in range(LAST + 1, BLENDED):
+        if missed or math.isnan(offers[model]):
+            penalties[model] = penalties[LAST] + NO_WEIGHT
 
 
 @kernel
@@ -56,46 +76,50 @@ def combine(offers: Floats, penalties: Floats) -> tuple[float, int]:
 
 
 @kernel
-def score(value: float, offers: Floats, usual: Floats, penalties: Floats, telling: bool) -> None:
-    """Update the usual errors and, if the sample is `telling`, the penalties."""
-    resolution = usual[RESOLUTION]
-    best = usual[BLEND]
-    for model in range(BLENDED):
-        best = min(best, usual[model])
-    # Where the value mostly stands still, a flicker of its last digit must not decide everything.
-    flicker = resolution / _USUAL_CLIP if usual[LAST] < resolution else 0.0
-    unit = max(best, flicker, _EPSILON * abs(value), _TINY)
-    for model in range(BLEND, -1, -1):
-        absent = math.isnan(offers[model])  # it then fares as the blend does, with a handicap
-        error = min(abs(value - offers[BLEND if absent else model]), _LARGEST)
-        if model < BLENDED and (absent or model >= CORRECTED):
-            error = min(error * HANDICAP, _LARGEST)
-        mean = usual[model]
-        # A refit can make a model far better at once. The other two tell leaps, and must be steady.
-        collapse = _COLLAPSE if LAST < model < BLEND else _COLLAPSE**2
-        usual[model] = _follow(mean, error, resolution, collapse)
-        if telling and model < BLENDED:
-            # A poor model is sometimes right by luck, so none is charged less than its usual error.
-            size = min(max(error, mean) / unit, math.sqrt(_LARGEST))
-            charge = _RATE * _CUSHION * math.log1p(size * size / _CUSHION)
-            penalties[model] += charge - penalties[model] / _MEMORY
-    # One lucky guess in a storm must not hand the forecast to a polynomial that strays wildly.
-    least = min(penalties[LAST], penalties[LINEAR], penalties[RECENT])
-    if usual[CORRECTED] > usual[LINEAR]:
-        penalties[CORRECTED] = max(penalties[CORRECTED], least + NO_WEIGHT)
-    if offers[KERNEL] == offers[LINEAR]:  # it is not fitted, and must not double that one's weight
-        penalties[KERNEL] = max(penalties[KERNEL], least + NO_WEIGHT)
-    for model in range(CORRECTED, BLENDED):
-        least = min(least, penalties[model])
-    for model in range(BLENDED):
-        penalties[model] = min(penalties[model] - least, _MAX_PENALTY)
+def record_errors(errors: Floats, record: Floats) -> None:
+    """Update the usual errors. They do not jump at a spike, nor linger after a better fit."""
+    record[SINCE_REFIT] += 1
+    count = int(record[SINCE_REFIT])
+    for model in range(BLEND + 1):
+        error, usual = errors[model], record[USUAL, model] or errors[model]
+        usual += (min(error, _USUAL_CLIP * usual + record[RESOLUTION]) - usual) / _USUAL_SAMPLES
+        if count <= _USUAL_SAMPLES:
+            record[FRESH, model] += (error - record[FRESH, model]) / count
+            usual = min(usual, _MARGINS[count - 1] * record[FRESH, model] or usual)
+        record[USUAL, model] = usual
 
 
 @kernel
-def _follow(usual: float, error: float, resolution: float, collapse: float) -> float:
-    """Update a running mean that neither jumps at a spike nor lingers when errors collapse."""
-    if usual == 0:
-        return error
-    if 0 < error < collapse * usual:
-        return usual * math.sqrt(math.sqrt(error / (collapse * usual)))
-    return usual + (min(error, _USUAL_CLIP * usual + resolution) - usual) / _USUAL_SAMPLES
+def charge(value: float, offers: Floats, errors: Floats, record: Floats, penalties: Floats) -> None:
+    """Add each model's error on `value` to its penalty. This overwrites `errors`."""
+    unit = max(_unit(errors, record), _EPSILON * abs(value), _TINY)
+    due = errors
+    for model in range(BLENDED):
+        # A poor model is sometimes right by luck, so none is charged less than its usual error.
+        inverse = unit / max(errors[model], record[USUAL, model], _TINY)
+        # This is the rate times the squared error, but it levels off at the largest penalty.
+        added = 1 / (inverse * inverse / _RATE + 1 / _MAX_PENALTY)
+        due[model] = penalties[model] * (1 - 1 / RECENT_SAMPLES) + added
+    least = min(due[LAST], due[LINEAR], due[RECENT])
+    # One lucky guess in a storm must not hand the forecast to a polynomial that strays wildly.
+    if record[USUAL, CORRECTED] > record[USUAL, LINEAR]:
+        due[CORRECTED] = max(due[CORRECTED], least + NO_WEIGHT)
+    if offers[KERNEL] == offers[LINEAR]:  # it is not fitted, and must not double that one's weight
+        due[KERNEL] = max(due[KERNEL], least + NO_WEIGHT)
+    least = min(least, due[CORRECTED], due[KERNEL])
+    for model in range(BLENDED):
+        floor = penalties[model] if math.isnan(offers[model]) else 0.0  # absence earns no weight
+        penalties[model] = min(max(due[model] - least, floor), _MAX_PENALTY)
+
+
+@kernel
+def _unit(errors: Floats, record: Floats) -> float:
+    """Return the size in which errors are charged, which is mostly the best usual error."""
+    best, nearest = record[USUAL, BLEND], errors[BLEND]
+    for model in range(BLENDED):
+        best, nearest = min(best, record[USUAL, model]), min(nearest, errors[model])
+    # Where the value mostly stands still, a flicker of its last digit must not decide everything.
+    flicker = record[RESOLUTION] / _USUAL_CLIP if record[USUAL, LAST] < record[RESOLUTION] else 0.0
+    # Where every model errs widely, the charges must not all level off alike.
+    storm = nearest * math.sqrt(_RATE / _MAX_PENALTY)
+    return float(max(best, flicker, storm))

@@ -44,6 +44,13 @@ def test_on_rossler_the_blend_keeps_up_with_its_best_model_and_is_far_ahead_of_i
     assert nrmse(made) * 50 <= nrmse(made, "igf")
 
 
+def test_a_refit_that_is_far_better_takes_the_lead_within_a_dozen_samples():
+    x = signals.lorenz(10_600)
+    for start in range(0, 10_000, 500):  # the last refit before the test is at sample 128
+        made = forecasts_after(x[start : start + 600], 140, dimension=3, lag=6, defer_fits=True)
+        assert nrmse(made) <= 1.05 * min(nrmse(made, name) for name in MODELS)
+
+
 def test_heart_rate():
     for options in ({}, {"dimension": 3, "lag": 10}):
         made = forecasts_after(signals.heart_rate(), 500, **options)

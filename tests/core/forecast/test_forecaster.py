@@ -1,6 +1,7 @@
 """What a caller may rely on, whatever the samples are and however they arrive."""
 
 import tracemalloc
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -146,6 +147,7 @@ def test_the_reported_errors_are_the_recent_ones():
     assert set(report.nrmse) == {"forecast", *MODELS}
     for name, value in report.nrmse.items():
         assert value == pytest.approx(signals.nrmse(made, name), rel=0.1)
+    assert forecaster.report(ahead=False) == replace(report, next=None, value=None)
 
 
 @pytest.mark.parametrize("value", [0.0, 21.3, -1e-300, LARGEST])

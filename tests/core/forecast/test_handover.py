@@ -23,7 +23,7 @@ def test_fits_run_at_once_on_another_thread_give_the_inline_result():
         for piece in np.split(x, 32):
             tables.append(forecaster.update(piece).table)
             if fit := forecaster.take_fit():
-                assert 0 < fit.cost < 1 and forecaster.take_fit() is None
+                assert forecaster.take_fit() is None
                 forecaster.adopt(pool.submit(fit.run).result())
     assert forecaster.predict().model == "kernel"
     np.testing.assert_array_equal(np.hstack(tables), Forecaster().update(x).table)

@@ -67,3 +67,12 @@ def test_the_papers_forecasts_and_the_last_value_see_every_sample():
     made = forecaster.update(x[300:])
     np.testing.assert_array_equal(made.last, x[299:-1])
     np.testing.assert_allclose(made.gf, np.polyval(np.polyfit(made.last, made.gf, 1), made.last))
+
+
+@pytest.mark.parametrize("height", np.arange(17, 24, 0.5))
+def test_a_model_that_lost_sight_of_a_step_does_not_come_back_with_the_old_level(height):
+    """Around these heights, some samples lie within the models' reach and others beyond it."""
+    for seed in range(5):
+        x = signals.noise(2400, seed)
+        x[2200:] += height * abs(x).max()
+        assert errors(x)[2202:].max() < 10
