@@ -1,10 +1,6 @@
-"""How much memory a configuration may come to need, and how much there is."""
+"""How much memory a configuration may come to need, and whether there is so much."""
 
 import math
-import os
-import resource
-from contextlib import suppress
-from pathlib import Path
 
 from ordwatch.entropy.sp800_90b import REQUIRED_SAMPLES
 from ordwatch.measures.windows import full_window_bytes
@@ -12,22 +8,10 @@ from ordwatch.settings import SettingError
 from ordwatchd.config.model import Config
 from ordwatchd.config.stream import StreamConfig
 from ordwatchd.formats import FORMATS
+from ordwatchd.runtime.machine import available_bytes
 
 PROCESS_BYTES = 304 << 20  # the interpreter, the kernels, the fingerprints and a turn's scratch
 STREAM_BYTES = 640 << 10  # a stream's checks, forecaster and history, without its window
-
-
-def available_bytes() -> int:
-    """Return the machine's memory, or a lower limit that is set for this process."""
-    limits = [os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")]
-    if (address_space := resource.getrlimit(resource.RLIMIT_AS)[0]) != resource.RLIM_INFINITY:
-        limits.append(address_space)
-    with suppress(OSError, IndexError):
-        group = Path(Path("/proc/self/cgroup").read_text().split("0::", 1)[1].strip())
-        for level in (group, *group.parents):
-            with suppress(OSError, ValueError):  # it says "max" for no limit
-                limits.append(int(Path(f"/sys/fs/cgroup{level}/memory.max").read_text()))
-    return min(limits)
 
 
 def require_room_for_named(config: Config) -> None:

@@ -12,6 +12,7 @@ from ordwatch.settings import SettingError
 from ordwatchd.config.broker import Broker
 from ordwatchd.config.stream import StreamConfig, require_at_least
 from ordwatchd.inputs.mqtt.topics import overlap
+from ordwatchd.runtime.machine import cores
 
 MAX_JSON_DEPTH = 256  # well inside the interpreter's recursion limit
 
@@ -54,7 +55,7 @@ class Config:
     listen: str = "127.0.0.1:19720"
     state_dir: Path = default(default_factory=default_state_dir)
     alarm_hold: float = 60
-    workers: int = min(4, max(2, os.cpu_count() or 1))
+    workers: int = min(4, max(2, cores()))
     limits: Limits = default(default_factory=Limits)
 
     def __post_init__(self) -> None:
