@@ -42,6 +42,7 @@ class Learner:
         self._scores, self._earlier_scores = Scores(), Scores()
         self._scored_before = 0
         self._scored: ForecastReport | None = None
+        self._ahead: Floats | None = None  # the next sample's column, until a model changes
         self._age = 0  # samples since the start, or since the regime last changed
         self._next_review = _SHORTEST_WAIT
         self._next_fit = self._next_kernel_fit = _FIRST_FIT
@@ -66,23 +67,29 @@ class Learner:
         It takes fewer if it changes its mind about one, since the later forecasts depend on that.
         """
         context = self.models.context
-        believed = np.concatenate((self._believed.tail(context), values))
-        given = np.concatenate((self.history.tail(context), values))
+        # A last column for a sample that is still unknown forecasts it, at almost no cost.
+        given = np.concatenate((self.history.tail(context), values, GAP))
+        believed = np.concatenate((self._believed.tail(context), values, GAP))
         table = self._forecast(given, believed)
-        taken = table.shape[1] - context
+        end = min(table.shape[1], context + len(values))
+        self._ahead = table[:, end].copy() if table.shape[1] > end else None
         if self._believed is self.history and believed.tobytes() != given.tobytes():
             self._believed = deepcopy(self.history)
-        self._append(values[:taken])
-        self._believed.tail(context + taken)[:] = believed[: context + taken]
+        self.history.append(given[context:end])
+        if self._believed is not self.history:
+            self._believed.append(believed[context:end])
+            self._believed.tail(end)[:] = believed[:end]
         self._scores.add_columns(table, context)
         self._scored = None
-        self._age += taken
+        self._age += end - context
         if self._age == self._next_review:
             self._review()
-        return table[:, context:]
+        return table[:, context:end]
 
     def look_ahead(self, skipped: Floats | None) -> Floats:
         """Return the column of the next sample: after those learned, or after `skipped` ones."""
+        if skipped is None and self._ahead is not None:
+            return self._ahead
         tails = (history.tail(self.models.context) for history in (self.history, self._believed))
         values, believed = (
             np.concatenate((tail if skipped is None else skipped, GAP)) for tail in tails
@@ -92,20 +99,19 @@ class Learner:
     def resume(self, skipped: Floats) -> None:
         """Take in samples that were not learned from, as the past of the next ones."""
         self._blend.drop_leap()
-        self._append(skipped)
+        self._ahead = None
+        self.history.append(skipped)
+        if self._believed is not self.history:
+            self._believed.append(skipped)
 
     def hold(self) -> bool:
+        self._ahead = None
         return self.models.hold(self.history.tail(self._age), self._believed.tail(self._age))
 
     def adopt(self, fitted: KernelMap | None) -> None:
         if fitted:
-            self.models.kernel = fitted
+            self.models.kernel, self._ahead = fitted, None
             self._blend.forgive()
-
-    def _append(self, values: Floats) -> None:
-        self.history.append(values)
-        if self._believed is not self.history:
-            self._believed.append(values)
 
     def _forecast(self, values: Floats, believed: Floats) -> Floats:
         """Forecast the values that follow the context. A NaN among them teaches nothing."""
@@ -118,6 +124,7 @@ class Learner:
 
     def _review(self) -> None:
         """Refit what is due, and start again from the latest samples if the regime has changed."""
+        self._ahead = None
         self._restarts = min(self._restarts + RECENT_SAMPLES / _RESTART_EVERY, _RESTARTS)
         self.models.fit_recent(self._believed.tail(min(self._age, RECENT_SAMPLES)))
         self._blend.note_refit()

@@ -49,3 +49,16 @@ def test_noise_simple_sensors_and_exact_maps_ask_for_no_fit(source):
 
 def test_real_sensors_ask_for_no_fit():
     assert [name for name, x in signals.sensors().items() if fits_asked_for(x)] == []
+
+
+def test_the_next_forecast_uses_a_map_that_was_just_adopted_or_held():
+    x, forecaster = signals.lorenz(1102, dt=0.1), Forecaster(defer_fits=True)
+    forecaster.update(x[:1024])
+    forecaster.adopt(forecaster.take_fit().run())
+    forecaster.update(x[1024:1100])
+    forecaster.hold()
+    assert forecaster.predict() == forecaster.update(x[1100])[0]
+    other = Forecaster(defer_fits=True)
+    other.update(x[:512])
+    forecaster.adopt(other.take_fit().run())
+    assert forecaster.predict() == forecaster.update(x[1101])[0]

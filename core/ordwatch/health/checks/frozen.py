@@ -30,7 +30,7 @@ class Frozen:
 
     @property
     def smallest(self) -> str:
-        return f"a run of {_usual_limit(self._state[_LONGEST]):,.0f} equal readings"
+        return f"a run of {_usual_limit(self._state.item(_LONGEST)):,.0f} equal readings"
 
     def resume(self, alarm: Alarm) -> None:
         # The last reading that it recalls may be from before the freeze, as after a crash.

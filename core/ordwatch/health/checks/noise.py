@@ -37,14 +37,14 @@ class Noise:
 
     @property
     def smallest(self) -> str:
-        high = self._state[_HIGH]
-        return f"a scatter of {high:.2g}" if np.isfinite(high) else "nothing until it has varied"
+        high = self._state.item(_HIGH)
+        return f"a scatter of {high:.2g}" if math.isfinite(high) else "nothing until it has varied"
 
     def resume(self, alarm: Alarm) -> None:
         self._state[_ACTIVE], self._state[_AGAINST] = True, 0
 
     def judge(self, batch: Batch) -> Iterator[Event]:
-        if self._state[_ACTIVE] and self._state[_HIGH] == np.inf:
+        if self._state.item(_ACTIVE) and self._state[_HIGH] == np.inf:
             return iter(())  # the usual scatter is lost, so nothing can show that it is back
         kept = (self._state, self._stretch, self._history)
         return turns(batch, lambda x, errors, at: _until_turn(x, errors, at, *kept), self._message)

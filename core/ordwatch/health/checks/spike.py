@@ -1,5 +1,6 @@
 """A sensor's reading leaps by far more than its usual range."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -32,8 +33,8 @@ class Spike:
 
     @property
     def smallest(self) -> str:
-        leap = _RANGES * self._state[_RANGE]
-        return f"a leap of {leap:.3g}" if np.isfinite(leap) else "nothing until it has varied"
+        leap = _RANGES * self._state.item(_RANGE)
+        return f"a leap of {leap:.3g}" if math.isfinite(leap) else "nothing until it has varied"
 
     def resume(self, alarm: Alarm) -> None:
         self._state[_WAIT] = _CALM
