@@ -14,7 +14,7 @@ from ordwatchd.inputs.local.readers import Outlet, Readers
 from ordwatchd.inputs.mqtt.links import Links
 from ordwatchd.inputs.mqtt.outbox import Outbox
 from ordwatchd.runtime import systemd
-from ordwatchd.runtime.allocator import keep_scratch_memory
+from ordwatchd.runtime.allocator import keep_scratch_memory, return_free_memory
 from ordwatchd.runtime.kernels import ASSESSMENT, MONITOR, load_kernels
 from ordwatchd.runtime.logs import Throttle, describe, log
 from ordwatchd.runtime.mailbox import Mailbox
@@ -32,6 +32,7 @@ from ordwatchd.web.server import serve
 from ordwatchd.web.sources import Sources
 
 TICK_SECONDS = 0.5
+TIDY_SECONDS = 10.0  # so seldom that faulting the scratch memory in again costs nothing
 STALL_SECONDS = 60.0  # a turn takes milliseconds. Under systemd, WatchdogSec applies instead
 DRAIN_SECONDS, SAVE_SECONDS = 3.0, 2.0  # the most that a stop waits for workers and for the disk
 DRAWING_SECONDS = 3.0  # that a page waits for a busy worker
@@ -148,7 +149,7 @@ class Service:
         saving = asyncio.create_task(self._store.run(self._fleet.act_on))
         try:
             async with asyncio.TaskGroup() as chores:
-                for chore in (self._keep_time(), self._answer_reloads()):
+                for chore in (self._keep_time(), self._answer_reloads(), _tidy()):
                     chores.create_task(chore)
                 await asyncio.shield(saving)
         finally:
@@ -221,6 +222,12 @@ class Service:
         if not self._links.subscribed:
             return "not subscribed to every topic"
         return self._stalled() if self._readers.all_open else "a source cannot be opened"
+
+
+async def _tidy() -> None:
+    while True:
+        await in_thread(return_free_memory)
+        await asyncio.sleep(TIDY_SECONDS)
 
 
 def _prepare(config: Config) -> tuple[Entries, int]:

@@ -9,6 +9,7 @@ from ordwatch.health.features.cutting import BLOCK
 from ordwatch.health.features.scale import Scale
 from ordwatch.health.features.survey import AMPLITUDE, LEVEL
 from ordwatch.health.features.table import WEIGHT, Table
+from ordwatch.measures.standardise import mean_and_deviation
 from ordwatch.profiles import Profile
 
 _READINGS = 64  # of a sensor: an hour's worth, at one a minute
@@ -32,7 +33,8 @@ class Recent:
         if len(samples) >= self._length:
             self._samples, self._figures = samples[-self._length :].copy(), None
         elif len(samples):
-            self._samples, self._figures = np.append(self._samples, samples)[-self._length :], None
+            self._samples, self._figures = np.concatenate((self._samples, samples)), None
+            self._samples = self._samples[-self._length :]
 
     def add_surveyed(self, blocks: Table, scale: Scale) -> None:
         """Take blocks that have been measured already."""
@@ -47,10 +49,6 @@ class Recent:
             if self._robust:
                 scale, halves = Scale.fit(self._samples), values / 2
                 values = values[np.abs(halves - np.median(halves)) <= scale.reach * scale.width / 2]
-            unit = float(np.abs(values).max()) or 1.0  # so that no square overflows
-            values /= unit
-            mean = float(values.sum()) / len(values)
-            values -= mean
-            deviation = (float(values @ values) / len(values)) ** 0.5 * unit
-            self._figures = (None if self._secret and not deviation else mean * unit), deviation
+            mean, deviation = mean_and_deviation(values)
+            self._figures = (None if self._secret and not deviation else mean), deviation
         return self._figures

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ordwatch.arrays import Samples, Singles, as_samples
+from ordwatch.arrays import Floats, Samples, Singles, as_samples
 from ordwatch.jit import summing_kernel
 
 _TINIEST = 1e-140  # a smaller deviation has squares that vanish
@@ -16,12 +16,22 @@ def standardised(samples: Samples) -> tuple[Singles, float]:
     >>> standardised(as_samples(np.array([1e300, 3e300])))[0].tolist()
     [-1.0, 1.0]
     """
-    samples, unit = as_samples(samples), 1.0
-    mean, deviation = _moments(samples)
-    if not _TINIEST < deviation < math.inf:
-        samples, unit = _tamed(samples)
-        mean, deviation = _moments(samples)
+    samples, mean, deviation, unit = _measured(as_samples(samples))
     return _scaled(samples, mean, deviation if deviation > 0 else 1.0), deviation * unit
+
+
+def mean_and_deviation(values: Floats) -> tuple[float, float]:
+    _, mean, deviation, unit = _measured(as_samples(values))
+    return mean * unit, deviation * unit
+
+
+def _measured(samples: Samples) -> tuple[Samples, float, float, float]:
+    """Return the samples, their mean and their deviation, all in a unit that is safe, and that."""
+    mean, deviation = _moments(samples)
+    if _TINIEST < deviation < math.inf:
+        return samples, mean, deviation, 1.0
+    samples, unit = _tamed(samples)
+    return samples, *_moments(samples), unit
 
 
 def _tamed(samples: Samples) -> tuple[Samples, float]:

@@ -1,4 +1,7 @@
-"""Keeps the C allocator from undoing its own work between feeds."""
+"""Has glibc's allocator keep memory between feeds, and give it back in the long run."""
+
+import ctypes
+from contextlib import suppress
 
 import numpy as np
 
@@ -9,3 +12,9 @@ def keep_scratch_memory() -> None:
     Freeing one block raises its mmap and trim thresholds to suit that size: see mallopt(3).
     """
     np.empty(24 << 20, np.uint8)
+
+
+def return_free_memory() -> None:
+    """Give the system the free pages among those in use, such as learning a baseline leaves."""
+    with suppress(AttributeError):  # only glibc needs this, and has it
+        ctypes.CDLL(None).malloc_trim(0)
