@@ -38,6 +38,8 @@ def as_samples(x: ArrayLike) -> Samples:
 
 
 def _read_only(array: Samples) -> Samples:
+    if not array.flags.writeable:
+        return array
     samples = array.view()
     samples.setflags(write=False)
     return samples

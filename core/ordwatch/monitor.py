@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from ordwatch import forecast
-from ordwatch.arrays import Floats, Samples, as_samples
+from ordwatch.arrays import Floats, Ints, Samples, as_samples
 from ordwatch.forecast import Forecaster, ForecastReport, KernelFit, KernelMap
 from ordwatch.health import Alarm, Baseline, Findings, Health, HealthReport, Origin, meter
 from ordwatch.health.checks.noise import Noise
 from ordwatch.health.pictures import Pictures
+from ordwatch.jit import kernel
 from ordwatch.measures.readings import Reading, Readings
 from ordwatch.measures.windows import Windows
 from ordwatch.profiles import Profile
@@ -203,14 +204,15 @@ class Monitor:
         if self._health:
             self._health.gap()
 
-    def snapshot(self) -> Snapshot:
+    def snapshot(self, *, ahead: bool = True) -> Snapshot:
+        """Without `ahead`, it is spared the forecast of the next sample."""
         return Snapshot(
             samples=self._samples,
             windows=self._measured,
             omega_exceedances=self._exceedances,
             window_fill=self._windows.fill,
             health=self._health.report() if self._health else HealthReport(),
-            forecast=self._forecaster.report() if self._forecasts else ForecastReport(),
+            forecast=self._forecaster.report(ahead) if self._forecasts else ForecastReport(),
             last=self._windows.last,
         )
 
@@ -235,10 +237,8 @@ class Monitor:
             if self._forecasts:
                 self._forecaster.update(samples, stride)
             return None
-        made, errors = self._forecaster.update(samples, stride), np.full(len(samples), np.nan)
-        with np.errstate(over="ignore"):
-            errors[made.index - self._samples] = np.abs(made.actual - made.forecast)
-        return errors
+        made = self._forecaster.update(samples, stride)
+        return _errors(made.index, made.actual, made.forecast, self._samples, len(samples))
 
     def _start_health(self, dtype: np.dtype[Any]) -> Health:
         self._health = Health(
@@ -266,6 +266,15 @@ class Monitor:
                 "feed one type from the start, and mark lost integers with gap()"
             )
         return as_samples(converted)
+
+
+@kernel
+def _errors(index: Ints, actual: Floats, forecast: Floats, first: int, count: int) -> Floats:
+    """Return the size of the error at each of `count` samples, or NaN if it had no forecast."""
+    errors = np.full(count, np.nan)
+    for i in range(len(index)):
+        errors[index[i] - first] = abs(actual[i] - forecast[i])
+    return errors
 
 
 def warm_up(dtype: DTypeLike) -> None:

@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from ordwatch.arrays import Ints, Samples
 from ordwatch.entropy.byte_counts import add_byte_counts
-from ordwatch.entropy.grid import find_grid
 from ordwatch.entropy.sp800_90b.markov import markov_estimate
 from ordwatch.jit import kernel, summing_kernel
 
@@ -31,7 +30,6 @@ class Tally:
         self._lengths, self._totals, self._only_bits = [0, 0], [0.0, 0.0], [True, True]
         self._last_bit = _NO_BIT
         self._position = 0
-        self._gridded: bool | None = None  # known until other values are being counted
 
     @property
     def counted(self) -> int:
@@ -46,12 +44,9 @@ class Tally:
         slot, count = _fullest_slot(self._counts)
         return self._values[slot : slot + 1].view(self._dtype).copy(), count
 
-    def is_gridded(self) -> bool:
-        """Return whether the values that are being counted, if any, lie on a grid."""
-        if self._gridded is None:
-            values = self._values[self._counts[0] + self._counts[1] > 0].view(self._dtype)
-            self._gridded = not len(values) or find_grid(values) is not None
-        return self._gridded
+    def values(self) -> Samples:
+        """Return the values that are being counted."""
+        return self._values[self._counts[0] + self._counts[1] > 0].view(self._dtype)
 
     def markov(self) -> float | None:
         """Return SP 800-90B's Markov estimate, if the samples are bits."""
@@ -67,8 +62,8 @@ class Tally:
             words = part.view(self._words)
             if part.itemsize == 1:
                 add_byte_counts(words, self._counts[0])
-            elif _count(words, self._values, self._counts, self._rivals):
-                self._gridded = None
+            else:
+                _count(words, self._values, self._counts, self._rivals)
             self._totals[0] += _total(part)
             if self._only_bits[0]:
                 self._only_bits[0] = _count_pairs(part, self._last_bit, self._pairs[0])
@@ -89,7 +84,7 @@ class Tally:
     def _make_room(self) -> int:
         """Begin a new epoch if this one is over, and return how many samples it still takes."""
         if self._position == EPOCH:
-            self._position, self._gridded = 0, None
+            self._position = 0
             for counts in (self._counts, self._pairs):
                 counts[1], counts[0] = counts[0], 0
             self._lengths, self._totals = [0, self._lengths[0]], [0.0, self._totals[0]]
@@ -100,9 +95,9 @@ class Tally:
 @kernel
 def _count(
     words: Samples, values: Samples, counts: NDArray[np.int32], rivals: NDArray[np.uint8]
-) -> bool:
-    """Count each value that holds its slot. Return whether any is new to the count."""
-    present, earlier, news = counts[0], counts[1], False
+) -> None:
+    """Count each value that holds its slot."""
+    present, earlier = counts[0], counts[1]
     for i in range(len(words)):
         # Neighbouring codes get different slots, whether aligned left or right or as floats.
         word = np.uint64(words[i])
@@ -116,9 +111,7 @@ def _count(
         usurps = (streak == _USURPS) | (present[slot] + earlier[slot] <= 1)
         if usurps & (values[slot] != words[i]):
             values[slot], present[slot], earlier[slot] = words[i], 0, 0
-        news |= present[slot] + earlier[slot] == 0
         present[slot] += values[slot] == words[i]
-    return news
 
 
 @kernel

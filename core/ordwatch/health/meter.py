@@ -2,12 +2,15 @@
 
 import statistics
 from collections import deque
+from collections.abc import Callable
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from ordwatch.arrays import Samples, as_samples
 from ordwatch.entropy.dark import Dark
+from ordwatch.entropy.grid import find_grid
 from ordwatch.entropy.guessers import Guessers
 from ordwatch.entropy.guessing import guessed
 from ordwatch.entropy.linear import LONGEST
@@ -39,6 +42,7 @@ _STEADY_PACE, _SLOWEST_PACE = 4, 8
 _LATEST = 8  # blocks: if they alone leave clearly less, the figure falls at once
 _CLEARLY = 0.3  # bits
 _WIDEST_COUNT = 32  # the counts skip no more, or they would be too few to mean much
+_GRID_EVERY = 64  # a sensor's readings: to seek their grid costs as much as all else for one
 _STEADYING = 9  # blocks, whose median power no burst can move
 
 
@@ -61,7 +65,7 @@ def dark_of(baseline: "Baseline | None") -> Dark | None:
 
 
 class Meter:
-    """Give it a noise source's batches to `take`, or a sensor's samples to `count`."""
+    """Give it a noise source's batches to `take`, or a sensor's samples to `take_readings`."""
 
     def __init__(self, dtype: np.dtype[Any], dark: "Baseline | None" = None) -> None:
         self._tally, self._guessers, self._dark = Tally(dtype), Guessers(), dark_of(dark)
@@ -72,9 +76,17 @@ class Meter:
         self._counted = self._blocks = 0
         self._played = self._scouted = -1
         self._taken = False
+        self._on_grid: Callable[[], bool] | None = None
         self._figures: Figures | None = None
 
-    def count(self, samples: Samples, stride: int) -> None:
+    def take_readings(self, samples: Samples, stride: int) -> None:
+        if (settled := len(samples) - (self._counted + len(samples)) % _GRID_EVERY) > 0:
+            self._count(samples[:settled], stride)
+            self._on_grid = cache(partial(_on_a_grid, self._tally.values()))
+            samples = samples[settled:]
+        self._count(samples, stride)
+
+    def _count(self, samples: Samples, stride: int) -> None:
         """Count the next finite samples: with a `stride`, a block's worth now and then."""
         counted = self._tally.counted
         while len(samples):
@@ -105,12 +117,12 @@ class Meter:
                 rows.append(row)
                 numbers.append(number)
             if scouting:  # the count must not run ahead, or the guessers would know the future
-                self.count(
+                self._count(
                     batch.samples[self._counted - origin : (number + 1) * BLOCK - origin], stride
                 )
                 self._guessers.favourite, self._scouted = self._tally.commonest()[0], number
             number += 1
-        self.count(batch.samples[self._counted - origin :], stride)
+        self._count(batch.samples[self._counted - origin :], stride)
         if not len(batch.blocks):
             return None
         self._past = batch.blocks[-1, -LONGEST:].copy()
@@ -143,20 +155,21 @@ class Meter:
 
     def _guessed(self, commonest: int) -> Guessed:
         rows = self._rows
-        bits, note = guessed = lowest_estimate(rows, BLOCK, commonest, self._tally.counted)
+        overall = lowest_estimate(rows, BLOCK, commonest, self._tally.counted)
+        bits = overall.bits
         if bits and len(rows) > _LATEST:
             latest = lowest_estimate(rows[-_LATEST:], BLOCK, 0, 0)
             if latest.bits is not None and latest.bits < max(bits - _CLEARLY, bits / 2):
                 return latest
         if len(rows):
-            return guessed
-        floats = self._past.dtype.kind == "f"
-        if bits is None:
-            return Guessed(None, f"{note}, or they are floats on no grid" if floats else note)
-        if floats and not self._tally.is_gridded():
+            return overall
+        if self._past.dtype.kind == "f" and not (self._on_grid or self._on_grid_now)():
             return Guessed(None, NO_GRID)
         sensor = "set by the commonest value; a sensor's readings are guessed no further"
-        return guessed if self._taken else Guessed(bits, sensor)
+        return overall if self._taken or bits is None else Guessed(bits, sensor)
+
+    def _on_grid_now(self) -> bool:
+        return _on_a_grid(self._tally.values())
 
     def _looks_closely(self, number: int) -> bool:
         return number < CLOSE_LOOK or self._guessers.timetable.alert
@@ -185,6 +198,10 @@ class Meter:
             self._powers.append(self._dark.clearance(blocks[place]))
             row[CLEARANCE] = statistics.median(self._powers)
         return row
+
+
+def _on_a_grid(values: Samples) -> bool:
+    return not len(values) or find_grid(values) is not None
 
 
 def warm_up() -> None:

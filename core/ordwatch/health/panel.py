@@ -29,11 +29,7 @@ class Panel:
 
     @property
     def totals(self) -> dict[str, int]:
-        return dict.fromkeys((*self.checks, *self.active), 0) | {
-            name: total
-            for name, total in self._totals.items()
-            if name in self.checks or name in self.active
-        }
+        return {name: self._totals.get(name, 0) for name in (*self.checks, *self.active)}
 
     def inherit(self, alarms: Iterable[Alarm]) -> None:
         """Have an earlier monitor's alarms stand, until their checks see the source recover."""

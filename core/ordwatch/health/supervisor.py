@@ -210,7 +210,7 @@ class Health:
         return self._learning.room(self._position)
 
     def _take_readings(self, batch: Batch) -> list[Alarm]:
-        self._meter.count(batch.samples, self._stride)
+        self._meter.take_readings(batch.samples, self._stride)
         self._recent.add(batch.samples)
         self._judged += len(batch.samples)
         return self._panel.judge(batch, self._learning.stands_from)

@@ -80,6 +80,10 @@ class Recorder:
         self._used = 0
         self._gaps = NO_GAPS
 
+    @property
+    def end(self) -> int:
+        return self._first + self._used
+
     def mark(self, gaps: Ints) -> None:
         if len(gaps):
             kept = self._gaps[self._gaps.searchsorted(self._first) :]

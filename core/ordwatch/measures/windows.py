@@ -35,7 +35,7 @@ class Windows:
 
     @property
     def fill(self) -> float:
-        return min(self._histogram.samples / self._histogram.window, 1.0)
+        return min(self._recorder.end / self._histogram.window, 1.0)
 
     def gap(self) -> None:
         self._recorder.mark(np.array([self._decimator.next_index()]))
@@ -46,7 +46,9 @@ class Windows:
         trace = self._recorder.append(taken)
         self._recorder.shrink()
         sliding, done, parts = self._histogram, self._histogram.windows, []
-        while sliding.samples < trace.end:
+        # Until a window ends, patterns can wait for as long as the recorder keeps their samples.
+        due = min(sliding.window + done * sliding.hop, sliding.samples + sliding.window // 2)
+        while due <= trace.end > sliding.samples:
             start = sliding.samples
             stop = min(start + self._batch, trace.end)
             codes = trace.between(start - ORDER + 1, stop).codes(self._settings.ties)

@@ -72,7 +72,7 @@ class Watch:
         )
         self._basis, self._channel = basis, entry.channel
         self._release = Release(entry.settings.profile)
-        self._learn_for = 0.0
+        self._learn_for, self._ahead = 0.0, entry.uses_forecasts
         self._attempt: int | None = None  # the sample at which this try at learning began
         self._attempt_time = math.inf
         self._incident_tape, self._assessment_tape = IncidentTape(0), AssessmentTape(0)
@@ -109,7 +109,7 @@ class Watch:
             monitor.adopt(basis.baseline, learn=not basis.problem)
             self._attempt, self._attempt_time = None, math.inf
             self._past = self._past and PastTape(entry, None)
-        self._basis, self._learn_for = basis, learn_for
+        self._basis, self._learn_for, self._ahead = basis, learn_for, entry.uses_forecasts
         monitor.keep_learning = learn_for > 0 and now < self._attempt_time + learn_for
 
     def feed(self, rows: Run, strides: tuple[int, int]) -> list[Alarm]:
@@ -141,7 +141,7 @@ class Watch:
         self._monitor.adopt_fit(fitted)
 
     def outcome(self, now: float) -> Outcome:
-        monitor, snapshot = self._monitor, self._monitor.snapshot()
+        monitor, snapshot = self._monitor, self._monitor.snapshot(ahead=self._ahead)
         attempt = snapshot.health.learning_from
         if attempt is None or attempt == snapshot.samples:  # its clock starts with its samples
             self._attempt, self._attempt_time = None, math.inf
