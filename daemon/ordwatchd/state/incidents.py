@@ -15,6 +15,7 @@ from msgspec.structs import replace as changed
 from ordwatch import Severity
 from ordwatch.arrays import Samples
 from ordwatchd.state.folder import Content, Kind, Slot, StateFolder
+from ordwatchd.state.records import Seconds
 
 MOST_OF_A_STREAM = 50
 MOST_INCIDENTS = 5000  # above one for each stream of a large fleet
@@ -30,7 +31,7 @@ class IncidentAlarm(msgspec.Struct, frozen=True):
     severity: Severity
     sample: int
     message: str
-    since: float
+    since: Seconds
 
 
 class Incident(msgspec.Struct, frozen=True):
@@ -38,8 +39,8 @@ class Incident(msgspec.Struct, frozen=True):
 
     id: str
     stream: str
-    start: float
-    end: float | None
+    start: Seconds
+    end: Seconds | None
     severity: Severity
     title: str
     cause: str

@@ -1,19 +1,22 @@
 """What is remembered of a stream. The field names here are a stored format."""
 
 import dataclasses
+from typing import Annotated
 
 import msgspec
 
 from ordwatch import Alarm, Findings, Severity
 
 VERSION = 2
+Seconds = Annotated[float, msgspec.Meta(ge=-1e10, le=1e10)]
+"""A time or a span. Beyond three centuries it is damage, and may not fit a date."""
 
 
 class Standing(msgspec.Struct, frozen=True):
     """An alarm that shows, and the Unix time at which it began."""
 
     alarm: Alarm
-    since: float
+    since: Seconds
 
 
 class Announcement(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -26,7 +29,7 @@ class Announcement(msgspec.Struct, frozen=True, omit_defaults=True):
     sample: int
     message: str
     time: float
-    since: float
+    since: Seconds
     reason: str | None = None
 
 
@@ -35,7 +38,7 @@ class Habits(msgspec.Struct, frozen=True):
 
     interval: float = 0.0
     """The usual seconds between its bursts of messages."""
-    pauses: int = 0
+    pauses: Annotated[int, msgspec.Meta(le=1 << 16)] = 0
     """How many pauses that was taken from."""
     rate: float = 0.0
     """Its usual samples a second."""
@@ -54,7 +57,7 @@ class Record(msgspec.Struct, frozen=True):
     messages: int = 0
     """About how many it has sent, while it may still be a stray."""
     habits: Habits = Habits()
-    unheard: float = 0.0
+    unheard: Seconds = 0.0
     """The seconds for which it has been awaited in runs of the daemon that never heard it."""
     has_baseline: bool = False
     """Whether one was saved. If that file is lost, the stream must not learn another."""
