@@ -12,6 +12,7 @@ from ordwatch.arrays import Floats, Ints, Samples, as_samples
 from ordwatch.forecast import Forecaster, ForecastReport, KernelFit, KernelMap
 from ordwatch.health import Alarm, Baseline, Findings, Health, HealthReport, Origin, meter
 from ordwatch.health.checks.noise import Noise
+from ordwatch.health.features.codes import Codes
 from ordwatch.health.pictures import Pictures
 from ordwatch.jit import kernel
 from ordwatch.measures.readings import Reading, Readings
@@ -289,5 +290,9 @@ def warm_up(dtype: DTypeLike) -> None:
     # A short hop, and a signal that takes every test to reach its verdict.
     smooth = np.convolve(noise[:512], [0.25, 0.5, 0.25], "same").astype(dtype)
     list(Monitor(Settings(profile=Profile.SENSOR)).feed(smooth).readings)
+    for step in (1.0, 3.0):  # a grid whose step is a power of two is counted by shifting
+        Codes(0.0, step, np.zeros(64, np.float32)).count(as_samples(noise), np.zeros(64, np.int32))
+    if noise.dtype == np.float32:  # a scale beyond its range needs wider arithmetic
+        Monitor().feed(noise[: 1 << 15] * np.float32(1e-36))
     meter.warm_up()
     forecast.warm_up()

@@ -1,6 +1,7 @@
 """The daemon: wires the parts together, and starts, reloads and stops them."""
 
 import asyncio
+import gc
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -142,6 +143,7 @@ class Service:
         config = self._shared.config
         log.info("loading the analysis; a first start compiles it, which takes a while")
         entries, room = await in_thread(lambda: _prepare(config))
+        gc.freeze()  # or the collector would go through numba's objects, and hold all else up
         self._fleet.start(config, entries, room, await self._store.visit())
         self._shared.workers.start()
         self._shared.background.start()

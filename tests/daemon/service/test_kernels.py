@@ -55,3 +55,23 @@ def test_helpers_fill_the_cache_and_end_with_the_job(tmp_path, monkeypatch):
         (helper,) = set(psutil.Process().children()) - before
         wait_for(lambda: any(tmp_path.rglob("*.kernel")))
     assert not helper.is_running()
+
+
+def test_no_loop_over_samples_is_left_to_compile_once_messages_come():
+    script = """
+import gc, numba, numpy as np
+from ordwatch import Monitor, Settings
+from ordwatch.monitor import warm_up
+def forms():
+    kernels = [k for k in gc.get_objects() if isinstance(k, numba.core.dispatcher.Dispatcher)]
+    return {(k.__name__, str(f)) for k in kernels for f in k.signatures if "Array" in str(f)}
+warm_up("int16")
+ready, noise = forms(), np.random.default_rng(1).normal(size=1 << 17)
+for x in 3 * np.rint(300 * noise), np.convolve(900 * noise, np.hanning(9)), noise > 0, 0 * noise:
+    for profile in "raw", "conditioned", "sensor":
+        monitor = Monitor(Settings(profile=profile, baseline_samples=1 << 16))
+        samples = x.astype("i2")[: 3000 if profile == "sensor" else None]
+        monitor.feed(samples).readings[-1], monitor.snapshot(), monitor.pictures()
+print(len(ready) > 50, sorted(forms() - ready))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "True []\n"
