@@ -10,7 +10,7 @@ from ordwatchd.formats.numbers import MISSING
 _STRAY_ROWS = 5  # settings that look like data, as a row of gains does, above a row of headings
 _MODEL_ROWS = 50  # show how a column's numbers are written
 _LETTER = re.compile(r"[^\W\d_eE]")
-_AXIS = re.compile(r"(t|time|timestamp|index|millis)\s*([(\[_].*)?", re.IGNORECASE)
+_AXIS = re.compile(r"([tni]|time|timestamp|index|idx|sample|millis)\s*([(\[_].*)?", re.IGNORECASE)
 _FRACTION = re.compile(r"(?<![\w.])[+-]?\d+[.,](\d+)([eE][+-]?\d+)?")
 # What instruments print in place of a reading. In lower case, `error` is more often a heading.
 _FAILURE = re.compile(r"ERR(OR)?|OL|\?+|(?i:ovf|overflow|overload|timeout|invalid|failed)")
@@ -107,7 +107,7 @@ class Head:
         # pandas leaves the heading of its index empty, and a column's name may be a number.
         indexed = self.stamped or all(cell_at(other, self.used[0]).isdigit() for other in model)
         unnamed_index = indexed and not first and row is self.rows[0]
-        if not unnamed_index and (MISSING.fullmatch(first) or _FAILURE.fullmatch(first)):
+        if not unnamed_index and any(k.fullmatch(first) for k in (NUMBER, MISSING, _FAILURE)):
             return True
         return all(
             _is_written_like(cell, model, position)
