@@ -13,7 +13,7 @@ from tests.core.forecast import signals
 from tests.core.forecast.signals import best_baseline, coverage, forecasts_after, nrmse
 from tests.studies import attractors
 
-SEEDS = range(20, 30)  # none of them was used to choose a constant of the method
+SEEDS = range(20, 40)  # none of them was used to choose a constant of the method
 LENGTH, TRAIN = 6000, 2000
 SIMULATED = {
     "White noise": signals.noise,

@@ -48,10 +48,10 @@ class Blend:
 
     @property
     def recent_leads(self) -> bool:
-        """Whether `recent` beats every other fitted model, both lately and in the long run."""
+        """Whether `recent` has weight, and every other fitted model is as far behind as can be."""
         penalties, usual = self._penalties.tolist(), self._record[USUAL].tolist()
-        return all(
-            penalties[other] - penalties[RECENT] >= NO_WEIGHT and usual[other] > usual[RECENT]
+        return penalties[RECENT] < NO_WEIGHT and all(
+            penalties[other] == weights.MAX_PENALTY and usual[other] > usual[RECENT]
             for other in range(BLENDED)
             if other not in (LAST, RECENT)
         )
@@ -92,7 +92,8 @@ def _run(
     offers, errors = np.zeros(BLENDED), np.zeros(BLEND + 1)
     for t in range(first, len(values)):
         value = values[t]
-        before = t - 2 if math.isnan(values[t - 1]) else t - 1
+        unbroken = not math.isnan(values[t - 1])
+        before = t - 1 if unbroken else t - 2
         last = offers[LAST] = believed[before]
         # A map can say anything away from its data. Keep it near what has been seen.
         floor, ceiling = min(low, last) - margin, max(high, last) + margin
@@ -108,15 +109,15 @@ def _run(
         if math.isnan(error):
             continue
 
-        leapt = spikes.is_leap(error, record[USUAL, BLEND], record[USUAL, LAST], record[RESOLUTION])
+        least = spikes.least_leap(record[USUAL, BLEND], record[USUAL, LAST], record[RESOLUTION])
         if leader == KERNEL and low <= value <= high:
-            leapt = False  # chaos has sharp peaks of its own, which the map must see to learn
+            least = math.inf  # chaos has sharp peaks of its own, which the map must see to learn
         if leap[spikes.SIZE]:
             believed[before] = spikes.close_leap(leap, votes, value)
-            if believed[before] == values[before]:
-                missed = abs(value - table[leader, t]) > spikes.SHARP * step
+            if believed[before] == values[before] and unbroken:
+                missed = abs(value - table[leader, t]) > max(least, spikes.SHARP * step)
                 weights.follow_step(offers, penalties, missed)
-        elif leapt:
+        elif least < error < math.inf:
             believed[t] = spikes.open_leap(leap, votes, value, forecast, last, margin)
         if 0 < step < math.inf and not 0 < record[RESOLUTION] < step:
             record[RESOLUTION] = step
@@ -128,6 +129,6 @@ def _run(
         weights.record_errors(errors, record)
         if changed:
             return t + 1
-        if before == t - 1:  # neither a gap nor a sample in doubt shows which model is best
+        if unbroken:  # neither a gap nor a sample in doubt shows which model is best
             weights.charge(value, offers, errors, record, penalties)
     return len(values)

@@ -34,10 +34,12 @@ def no_leaps() -> tuple[Floats, Votes]:
 
 
 @kernel
-def is_leap(error: float, usual_error: float, usual_step: float, resolution: float) -> bool:
-    """A signal's first move is no leap, nor is a flicker of its last digit, however seldom."""
-    least = max(_LEAP * usual_error, SHARP * usual_step) + resolution
-    return resolution > 0 and least < error < math.inf
+def least_leap(usual_error: float, usual_step: float, resolution: float) -> float:
+    """Return the error above which a sample has leapt.
+
+    A signal's first move is no leap, nor is a flicker of its last digit, however seldom.
+    """
+    return max(_LEAP * usual_error, SHARP * usual_step) + resolution if resolution else math.inf
 
 
 @kernel

@@ -18,7 +18,7 @@ RECENT_SAMPLES = 256
 """What "lately" means: `recent` is fitted to this many, and in as many a penalty fades to 1/e."""
 _RATE = 0.03  # for each squared usual error: a model a tenth worse ends with a tenth of the weight
 NO_WEIGHT = 6.0  # from this penalty on: even a sliver of a poor model would swamp an exact one
-_MAX_PENALTY = 2 * NO_WEIGHT  # so that a model can come back soon after a change of regime
+MAX_PENALTY = 2 * NO_WEIGHT  # so that a model can come back soon after a change of regime
 _USUAL_SAMPLES = 64  # that a usual error is the mean of
 _USUAL_CLIP = 4.0  # in usual errors: no error counts for more, so that spikes do not raise it
 _LUCK = 1e-3  # errors that would be so small with less than this chance show a better model
@@ -98,7 +98,7 @@ def charge(value: float, offers: Floats, errors: Floats, record: Floats, penalti
         # A poor model is sometimes right by luck, so none is charged less than its usual error.
         inverse = unit / max(errors[model], record[USUAL, model], _TINY)
         # This is the rate times the squared error, but it levels off at the largest penalty.
-        added = 1 / (inverse * inverse / _RATE + 1 / _MAX_PENALTY)
+        added = 1 / (inverse * inverse / _RATE + 1 / MAX_PENALTY)
         due[model] = penalties[model] * (1 - 1 / RECENT_SAMPLES) + added
     least = min(due[LAST], due[LINEAR], due[RECENT])
     # One lucky guess in a storm must not hand the forecast to a polynomial that strays wildly.
@@ -109,7 +109,7 @@ def charge(value: float, offers: Floats, errors: Floats, record: Floats, penalti
     least = min(least, due[CORRECTED], due[KERNEL])
     for model in range(BLENDED):
         floor = penalties[model] if math.isnan(offers[model]) else 0.0  # absence earns no weight
-        penalties[model] = min(max(due[model] - least, floor), _MAX_PENALTY)
+        penalties[model] = min(max(due[model] - least, floor), MAX_PENALTY)
 
 
 @kernel
@@ -121,5 +121,5 @@ def _unit(errors: Floats, record: Floats) -> float:
     # Where the value mostly stands still, a flicker of its last digit must not decide everything.
     flicker = record[RESOLUTION] / _USUAL_CLIP if record[USUAL, LAST] < record[RESOLUTION] else 0.0
     # Where every model errs widely, the charges must not all level off alike.
-    storm = nearest * math.sqrt(_RATE / _MAX_PENALTY)
+    storm = nearest * math.sqrt(_RATE / MAX_PENALTY)
     return float(max(best, flicker, storm))

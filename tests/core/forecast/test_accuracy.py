@@ -142,3 +142,11 @@ def test_offset_and_scale_do_not_matter(name, scale, offset):
         restored = (getattr(moved, column) - offset) / scale
         np.testing.assert_allclose(restored, getattr(plain, column), atol=1e-3 * x.std())
     assert coverage(moved) == pytest.approx(coverage(plain), abs=0.002)
+
+
+def test_gaps_and_a_slow_daily_cycle_are_taken_for_no_step_and_no_new_regime():
+    for seed in SEEDS:
+        made = forecasts_after(signals.with_gaps(signals.autoregressive(6000, seed), 0.15), 2000)
+        assert nrmse(made) <= 1.005 * nrmse(made, "linear")
+        made = forecasts_after(signals.temperature(6000, seed), 2000)
+        assert nrmse(made, "linear") <= 0.85 * nrmse(made, "last")
