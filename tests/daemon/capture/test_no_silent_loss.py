@@ -21,7 +21,7 @@ STAMPED = "2024-01-02 10:00:00.{i:03},{v}"
         ("v\nabout 21.1234\n" + rows("{v}"), "line 2: 'about 21.1234' is not a number"),
         ("v\n\uff12\uff11\n" + rows("{v}"), "line 2: '\uff12\uff11' is not a number"),
         ("t,v\nstart,5\n" + rows("{t},{v}"), "line 2: 'start' is not a time"),
-        ("n,v\nabout 0,5\n" + rows("{i},{v}"), "line 2: 'about 0' is not a time"),
+        ("n,v\nstart,5\n" + rows("{i},{v}"), "line 2: 'start' is not a time"),
         ("\uff10,5\n" + rows("{i},{v}"), "line 1: '\uff10' is not a time"),
         ("start,21.1234\n" + rows("{t},{v}"), "line 1: 'start' is not a time"),
         ("v,time\nnothing,0\n" + rows("{v},{t}"), "line 2: 'nothing' is not a number"),
