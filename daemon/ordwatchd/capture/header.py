@@ -3,11 +3,13 @@
 import re
 import unicodedata
 from dataclasses import dataclass
+from itertools import islice
 
 from ordwatchd.capture.dialect import NUMBER, STAMP, Row, cell_at, is_comment
 from ordwatchd.formats.numbers import MISSING
 
 _STRAY_ROWS = 5  # settings that look like data, as a row of gains does, above a row of headings
+_BODY_ROWS = 500  # show what each column is
 _MODEL_ROWS = 50  # show how a column's numbers are written
 _LETTER = re.compile(r"[^\W\d_eE]")
 _AXIS = re.compile(r"([tni]|time|timestamp|index|idx|sample|millis)\s*([(\[_].*)?", re.IGNORECASE)
@@ -30,12 +32,10 @@ class Head:
         return sorted(self.numeric + self.stamped)
 
     def data(self) -> list[int]:
-        """Return the rows that open with their time or first value; others may be spoilt."""
-        return [
-            index
-            for index, row in enumerate(self.rows)
-            if not is_comment(self.lines[index]) and self._is_data(row)
-        ]
+        """Return the first rows that open with their time or first value; others may be spoilt."""
+        rows = enumerate(zip(self.rows, self.lines, strict=True))
+        data = (at for at, (row, line) in rows if not is_comment(line) and self._is_data(row))
+        return list(islice(data, _BODY_ROWS))
 
     def start(self, data: list[int], guess: bool) -> int:
         """Return the first row of data, even if it is faulty, so that it is not lost unseen."""

@@ -26,7 +26,6 @@ from ordwatchd.capture.labels import SENSOR_NAME, refuse_mixed_rows, refuse_unre
 from ordwatchd.capture.options import CaptureOptions
 from ordwatchd.formats.numbers import MISSING
 
-_BODY_ROWS = 500  # show what each column is
 _NAME = re.compile(r"\w+( ?[(\[].*)?\s*")
 _UNIT = re.compile(r"[(\[].*[)\]]|[munpµμk]?(s|V|A|Hz)|(?i:secs?|seconds?|volts?|sequence)")
 
@@ -74,7 +73,7 @@ def find_layout(
     if not data:
         raise file.error("has no complete row of numbers", lines.index(sample[0]) + 1)
     start = head.start(data, guess=options.skip_rows is None)
-    body = [rows[index] for index in data if index >= start][:_BODY_ROWS]
+    body = [rows[index] for index in data if index >= start]
     above = [_names(line, dialect, body, width) for line in lines[:start]]
     plain = [names for names, line in zip(above, lines, strict=False) if not is_comment(line)]
     headings = _headings(above, numeric, stamped) or _headings(plain, numeric, stamped)
@@ -89,8 +88,11 @@ def find_layout(
         for position in range(width)
         if position in numeric or all(MISSING.fullmatch(cell_at(row, position)) for row in sampled)
     ]
-    if start and _NAME.fullmatch(lines[start - 1]) and not (wanted or "").isdecimal():
-        _refuse_split_numbers(file, body, start)
+    # One name over `20;5` may be that of either cell, or of both. Row numbers open with 0 or 1.
+    split = all(len(row) == 2 and "".join(row).lstrip("-").isdecimal() for row in body)
+    lone = start and _NAME.fullmatch(lines[start - 1]) and body[0][0] not in ("0", "1")
+    if split and lone and not (wanted or "").isdecimal():
+        raise file.error("has one name for two columns; give --column 1 or --column 2", start)
     column = choose(file, columns, wanted, bool(stamped), may_flatten=not (stamped or headings))
     ids = [
         c.position for c in columns if c is not column and SENSOR_NAME.fullmatch("".join(c.names))
@@ -107,13 +109,6 @@ def find_layout(
         axis=None if first == column.position else first,
         dtype=type_of(file, [cell_at(row, column.position) for row in body], options),
     )
-
-
-def _refuse_split_numbers(file: CaptureFile, body: list[Row], line: int) -> None:
-    """One name over `20;5` may be that of either cell, or of both. Row numbers open with 0 or 1."""
-    whole = all(len(row) == 2 and "".join(row).lstrip("-").isdecimal() for row in body)
-    if whole and body[0][0] not in ("0", "1"):
-        raise file.error("has one name for two columns; give --column 1 or --column 2", line)
 
 
 def _column_kinds(rows: list[Row], width: int) -> tuple[list[int], list[int]]:

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ordwatch.arrays import Samples
 from ordwatchd.capture.columns import Column, choose, folded
 from ordwatchd.capture.decoded import Decoded
 from ordwatchd.capture.dialect import (
@@ -18,11 +17,11 @@ from ordwatchd.capture.dialect import (
     refuse_thousands,
 )
 from ordwatchd.capture.digits import type_of
-from ordwatchd.capture.file import MAX_LINE, CaptureFile, Skipped, cut_after, quoted
+from ordwatchd.capture.file import MAX_LINE, CaptureFile, cut_after, quoted
 from ordwatchd.capture.labels import SCALED_UNIT, SENSOR_NAME, refuse_mixed_rows
+from ordwatchd.capture.layout import Layout
 from ordwatchd.capture.options import CaptureOptions
-from ordwatchd.formats import Rejected
-from ordwatchd.formats.numbers import to_numbers
+from ordwatchd.capture.table import read_table
 
 _NAME = r"(?<![\w.])([^\W\d][\w.-]{0,63}+) ?[:=] *+"
 _VALUE = r'([-+.]*+\d(?:[^\s,;|"]|,(?=\d))*+|[^\s,;|"=:]*+(?![=:]))'
@@ -83,30 +82,27 @@ def read_pairs(
         refuse_thousands(file, lines, shown[wanted], ",")
         if are_no_fractions([cell.split(",")[1] for cell in shown[wanted] if "," in cell]):
             raise file.error(_SEVERAL.format(quoted(wanted)))
-    dialect, dtype = Dialect(None, options.decimal or ""), type_of(file, shown[wanted], options)
-    skipped = Skipped()
+    dtype = type_of(file, shown[wanted], options)
+    layout = Layout(Dialect(";", options.decimal or ""), 0, 1, 1, 0, quoted(wanted), None, dtype)
+    return read_table(file, _as_a_column(file, pieces, wanted), layout)
 
-    def blocks() -> Iterator[Samples]:
-        number, usual = 0, None
-        for text in cut_after(pieces, "\n", MAX_LINE):
-            parts = []
-            for line in text.removesuffix("\n").split("\n"):
-                number += 1
-                found = [pair for pair in _pairs(line) if pair[0] == wanted]
-                skipped.rows += not found
-                for _, cell, unit, more in found:
-                    if more or len(found) > 1:
-                        raise file.error(_SEVERAL.format(quoted(wanted)), number)
-                    usual = unit if usual is None else usual
-                    if unit != usual and all(map(SCALED_UNIT.fullmatch, (unit, usual))):
-                        problem = f"mixes the units {quoted(usual)} and {quoted(unit)}"
-                        raise file.error(f"{problem}; save every value in one unit", number)
-                    if dialect.value(cell) is None:
-                        raise file.error(dialect.fault_in(cell), number)
-                    try:
-                        parts.append(to_numbers([[cell.replace(",", ".")]], dtype))
-                    except Rejected as rejection:
-                        raise file.error(f"{rejection}; remove the line", number) from None
-            yield np.frombuffer(b"".join(parts), dtype)
 
-    return Decoded(dtype, blocks(), None, quoted(wanted), skipped)
+def _as_a_column(file: CaptureFile, pieces: Iterator[str], wanted: str) -> Iterator[str]:
+    """Leave only the wanted value on each line, or nothing."""
+    number, usual = 0, None
+    for text in cut_after(pieces, "\n", MAX_LINE):
+        cells = []
+        for line in text.removesuffix("\n").split("\n"):
+            number += 1
+            found = [pair for pair in _pairs(line) if pair[0] == wanted]
+            for _, cell, unit, more in found:
+                if more or len(found) > 1:
+                    raise file.error(_SEVERAL.format(quoted(wanted)), number)
+                if not NUMBER.match(cell):  # a gap has no unit
+                    continue
+                usual = unit if usual is None else usual
+                if unit != usual and all(map(SCALED_UNIT.fullmatch, (unit, usual))):
+                    problem = f"mixes the units {quoted(usual)} and {quoted(unit)}"
+                    raise file.error(f"{problem}; save every value in one unit", number)
+            cells.append(found[0][1] or "nan" if found else "")
+        yield "\n".join(cells) + "\n"

@@ -46,10 +46,10 @@ def _load(text: str, layout: Layout) -> tuple[Samples, int]:
     """Return the signal and the count of line ends. Unless all rows are plain: `ValueError`."""
     if not text or text.isspace():
         return np.empty(0, layout.dtype), text.count("\n")
-    delimiter = layout.dialect.delimiter
+    delimiter, quote = layout.dialect.delimiter, '"' if '"' in text else None
     if layout.dialect.decimal == ",":
         text, delimiter = _with_marks_swapped(text), "." if delimiter == "," else delimiter
-    if layout.width == 1 and '"' not in text and "\0" not in text:
+    if layout.width == 1 and not quote and "\0" not in text:
         # A column is read faster as one long row, since no line need become a string.
         row = text.removesuffix("\n").replace("\n", "\0")
         values = np.loadtxt([row], layout.dtype, None, "\0", ndmin=1)
@@ -60,10 +60,8 @@ def _load(text: str, layout: Layout) -> tuple[Samples, int]:
     checked = {0, layout.axis or 0} - {layout.position}  # other cells are only counted
     kinds: list[Any] = [("", "S1" if at in checked else "S0") for at in range(layout.width)]
     kinds[layout.position] = ("", layout.dtype)
-    rows = np.loadtxt(
-        lines, kinds, None, delimiter, quotechar='"' if '"' in text else None, ndmin=1
-    )
-    if '"' in text and len(rows) != len(lines) - lines.count(""):
+    rows = np.loadtxt(lines, kinds, None, delimiter, quotechar=quote, ndmin=1)
+    if quote and len(rows) != len(lines) - lines.count(""):
         raise ValueError("a quote has joined rows")
     for position in checked:
         openings, times = rows[f"f{position}"].tobytes(), position == layout.axis

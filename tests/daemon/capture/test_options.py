@@ -82,6 +82,12 @@ def test_whole_numbers_are_exact(tmp_path, template):
     assert words.tolist() == WORDS.tolist()
 
 
+def test_a_named_value_may_be_a_gap_or_absent(tmp_path):
+    path = saved(tmp_path, "v=1,5 V\nv=nan\nbooting\nv=2 V\nv=\nv=3,25 V\nv=4 V\nv=5 V\n")
+    assert np.array_equal(read(path), [1.5, np.nan, 2, np.nan, 3.25, 4, 5], equal_nan=True)
+    refused(saved(tmp_path, path.read_text() + "v=1 V\nv=err\n"), "line 10: 'err' is not a number")
+
+
 @pytest.mark.parametrize("text", ["adc\n512\n498\n505\n", "a1f 512\na2c 498\na3d 505\n"])
 def test_names_made_of_hex_letters_do_not_make_numbers_hex(tmp_path, text):
     assert read(saved(tmp_path, text)).tolist() == [512, 498, 505]
