@@ -145,7 +145,8 @@ PROCESS = (
 # fmt: on
 
 
-# Each table with what finds its subject in a stream's view, or None.
+# Each table of series, with a function that picks their subject from a stream's view. If that
+# gives None, the stream has none of those series.
 PER_STREAM: tuple[tuple[tuple[Series, ...], Callable[[StreamView], object]], ...] = (
     (_STREAM, lambda stream: stream),
     (_COUNTERS, lambda stream: stream.counters),
@@ -159,7 +160,8 @@ PER_STREAM: tuple[tuple[tuple[Series, ...], Callable[[StreamView], object]], ...
 def render(view: ServiceView, go_on: Callable[[], None] = lambda: None) -> bytes:
     """Return the text format, version 0.0.4.
 
-    prometheus_client would make several objects for each line, most of a fleet's cost.
+    It is written here because prometheus_client makes several objects for each line, which is slow
+    for a fleet. `go_on` is called now and then, and may raise to give the rendering up.
     """
     lines = [line for series in PROCESS for line in _family(series, [("", view)])]
     labels = [f'stream="{_escaped(stream.label)}"' for stream in view.streams]

@@ -127,7 +127,8 @@ class Channel:
         analysis, news = self.analysis, []
         for alarm in alarms:
             known = analysis.worst_alarms.get(alarm.check)
-            if known is None or (known.severity, alarm.severity) == tuple(Severity):
+            warned = known is not None and known.severity is Severity.WARNING
+            if known is None or (warned and alarm.severity is Severity.CRITICAL):
                 analysis.worst_alarms[alarm.check] = alarm
                 news.append(alarm)
         if analysis.course:

@@ -9,7 +9,7 @@ _MOST_MARKS = 200  # more alarms than this would only paint the chart over
 _PICTURE_DELAY = 1 << 16  # samples after an alarm, by which its pictures are complete
 
 
-class Point(NamedTuple):
+class Waypoint(NamedTuple):
     sample: int
     min_entropy: float | None
     level: float | None
@@ -20,7 +20,7 @@ class Course:
     """Keeps a point every `step` samples. Whenever it fills, the step doubles."""
 
     def __init__(self, step: int) -> None:
-        self.points: list[Point] = []
+        self.points: list[Waypoint] = []
         self.alarms: list[Alarm] = []
         self.pictures: Pictures | None = None
         self.pictured: Alarm | None = None
@@ -39,8 +39,9 @@ class Course:
         """Take a feed's alarms. `news` are those that are their check's worst so far."""
         self.alarms += [a for a in alarms if a in news or len(self.alarms) < _MOST_MARKS]
         for alarm in news:
-            worse = self.pictured is None or self.pictured.severity is Severity.WARNING
-            if worse or alarm.severity is Severity.CRITICAL:
+            # The latest alarm is pictured, except that a warning never displaces a critical one.
+            may_go = self.pictured is None or self.pictured.severity is Severity.WARNING
+            if may_go or alarm.severity is Severity.CRITICAL:
                 self.pictured, self._picture_until = alarm, alarm.sample + _PICTURE_DELAY
         if self._picture_until:
             self.pictures = monitor.pictures(at_alarm=True)
@@ -61,4 +62,5 @@ class Course:
     def _add_point(self, monitor: Monitor, position: int) -> None:
         if not self.points or self.points[-1].sample < position:
             report = monitor.snapshot().health
-            self.points.append(Point(position, report.min_entropy, report.level, report.deviation))
+            figures = report.min_entropy, report.level, report.deviation
+            self.points.append(Waypoint(position, *figures))

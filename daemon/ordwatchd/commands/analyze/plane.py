@@ -6,7 +6,7 @@ import numpy as np
 
 from ordwatch.flicker.reference import MAX_FLICKER_ALPHA, omega_threshold, reference_entropy
 from ordwatchd.commands.analyze.channel import Analysis
-from ordwatchd.commands.analyze.report import TRAINED_ALPHAS
+from ordwatchd.commands.analyze.report import TRUSTED_ALPHAS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -41,7 +41,7 @@ def draw_plane(axes: "Axes", analysis: Analysis, close: bool) -> None:
     """The band is often thinner than a line on the whole plane, so one panel is a close-up."""
     timeline = analysis.timeline
     alpha_e, entropy = timeline.column("alpha_e"), timeline.column("entropy")
-    low, high = TRAINED_ALPHAS
+    low, high = TRUSTED_ALPHAS
     if close:
         near, margin = alpha_e.clip(low, high), max(0.05, 0.2 * np.ptp(alpha_e))
         low, high = max(near.min() - margin, low), min(near.max() + margin, high)

@@ -20,8 +20,10 @@ if TYPE_CHECKING:
 
 _USUAL: dict[str, Any] = {"c": "k", "lw": 1, "ls": "--", "label": "baseline, claim or threshold"}
 _MARKS = {Severity.CRITICAL: ("#c1121f", "-"), Severity.WARNING: ("#d98c00", ":")}
-_OMEGA_SPAN = 10  # Ω this far over its threshold gets a log axis, which stops as far below
+# Ω gets a log axis if it is this many times its threshold. That axis ends as many times below it.
+_OMEGA_SPAN = 10
 _LEAST_SPAN = 0.25  # of the baseline's deviation, each way, so that scatter does not look grave
+_FEW_POINTS = 30  # a line of fewer gets a marker at each
 _TITLE_WIDTH = 160
 _SHOWN_IN = {
     "min-entropy": ("entropy", "signal", "forecast", "rct", "apt", "stuck"),
@@ -82,7 +84,8 @@ def _over_time(figure: "SubFigure", analysis: Analysis, course: Course) -> None:
     usual = (claim, report.baseline_level, report.baseline_deviation)
     for (name, values), reference in zip(figures.items(), usual, strict=True):
         if axes := charts.get(name):
-            axes.plot(time / rate, values, color=LINE, lw=0.9, marker="o" * (len(time) < 30))
+            marker = "o" if len(time) < _FEW_POINTS else ""
+            axes.plot(time / rate, values, color=LINE, lw=0.9, marker=marker)
             axes.ticklabel_format(axis="y", useOffset=True)
             if reference is not None:
                 axes.axhline(reference, **_USUAL)
@@ -117,7 +120,7 @@ def _windows(upper: "Axes", lower: "Axes", analysis: Analysis, rate: float) -> N
     end, threshold = timeline.column("end") / rate, timeline.column("omega_threshold")
     wide = timeline.envelope("omega")[1].max() > _OMEGA_SPAN * threshold.min()
     floor = threshold.min() / _OMEGA_SPAN if wide else 0
-    few = len(end) < 30
+    few = len(end) < _FEW_POINTS
     for axes, measure, least in ((upper, "alpha_e", -np.inf), (lower, "omega", floor)):
         axes.plot(end, timeline.column(measure).clip(least), color=LINE, lw=0.9, marker="o" * few)
         if timeline.stride > 1:

@@ -12,7 +12,7 @@ from ordwatch.health.supervisor import ENOUGH_BYTES_TO_PASS, ENOUGH_READINGS_TO_
 from ordwatchd.capture.file import counted
 from ordwatchd.commands.analyze.channel import Analysis
 
-TRAINED_ALPHAS = (-1.0, 3.0)
+TRUSTED_ALPHAS = (-1.0, 3.0)  # the range in which α_e has been tested
 _MEANINGS = {
     "white": "no correlation between samples shows",
     "flicker": "noise with a 1/f^α spectrum: correlated, but with no sign of determinism",
@@ -168,7 +168,7 @@ def _figures(analysis: Analysis) -> Iterator[str]:
     if analysis.no_verdict:
         return
     alpha_e, scale = median("alpha_e"), "0 is white noise, 1 pink, about 1.8 a random walk"
-    if not TRAINED_ALPHAS[0] <= alpha_e <= TRAINED_ALPHAS[1]:
+    if not TRUSTED_ALPHAS[0] <= alpha_e <= TRUSTED_ALPHAS[1]:
         scale = "beyond the range of flicker noise, so this figure and Ω are only a rough guide"
     yield _figure("α_e", f"{alpha_e:z.2f}", scale)
     over = f"over it in {timeline.exceedances:,} of {counted(timeline.windows, 'window')}"

@@ -19,7 +19,7 @@ from ordwatchd.commands.analyze.timeline import Timeline
 from ordwatchd.runtime.allocator import keep_scratch_memory
 
 Loader = Callable[[Path, tuple[int, int], bool], Baseline]
-"""Loads the baseline in a file, for one channel of so many, and as a dark one or not."""
+"""Loads a baseline, given its path, (channel, number of channels), and whether it is dark."""
 
 
 def analyse(
@@ -31,7 +31,7 @@ def analyse(
 ) -> list[Analysis]:
     """Read a capture to its end, with every check on every block.
 
-    `while_waiting` listen too if it is a pipe whose end is not in sight.
+    The listeners in `while_waiting` are called only for a pipe that does not end at once.
     """
     keep_scratch_memory()
     count, full = request.channels, request.settings.baseline_samples

@@ -55,7 +55,7 @@ class Stretch(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Sender:
+class SimulatedSource:
     topic: str
     description: str
     stretches: Callable[[], Iterator[Stretch]]
@@ -111,14 +111,16 @@ def _as_json(samples: Samples) -> bytes:
     return msgspec.json.encode({"temp": samples.tolist()})
 
 
-SENDERS = (
-    Sender("rng/laser/raw", "healthy noise", lambda: _steady("adc", 0)),
-    Sender("rng/diode/raw", "band-limited noise", lambda: _steady("adc-filtered", 2 << 32)),
-    Sender("rng/whitened/out", "conditioned bytes", lambda: _steady("bytes", 3 << 32)),
-    Sender("rng/dongle/out", "sticks once, briefly", _stuck_once),
-    Sender("rng/fading/raw", "loses a little power", _fading),
-    Sender("rng/failing/raw", "fails now and then", _failing),
-    Sender("lab/pink", "1/f noise", lambda: _steady("flicker", 0, alpha=1)),
-    Sender("sensor/lorenz", "the Lorenz flow", _lorenz, _SLOW, _as_text),
-    Sender("sensor/room", "a thermometer", _room, _SLOW, _as_json),
+SIMULATED = (
+    SimulatedSource("rng/laser/raw", "healthy noise", lambda: _steady("adc", 0)),
+    SimulatedSource(
+        "rng/diode/raw", "band-limited noise", lambda: _steady("adc-filtered", 2 << 32)
+    ),
+    SimulatedSource("rng/whitened/out", "conditioned bytes", lambda: _steady("bytes", 3 << 32)),
+    SimulatedSource("rng/dongle/out", "sticks once, briefly", _stuck_once),
+    SimulatedSource("rng/fading/raw", "loses a little power", _fading),
+    SimulatedSource("rng/failing/raw", "fails now and then", _failing),
+    SimulatedSource("lab/pink", "1/f noise", lambda: _steady("flicker", 0, alpha=1)),
+    SimulatedSource("sensor/lorenz", "the Lorenz flow", _lorenz, _SLOW, _as_text),
+    SimulatedSource("sensor/room", "a thermometer", _room, _SLOW, _as_json),
 )

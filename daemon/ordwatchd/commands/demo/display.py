@@ -13,7 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from ordwatch import Severity
-from ordwatchd.commands.demo.bench import SENDERS
+from ordwatchd.commands.demo.bench import SIMULATED
 from ordwatchd.runtime.logs import log, one_line
 from ordwatchd.streams.view import ServiceView, StreamView
 from ordwatchd.web.api import summary
@@ -29,8 +29,8 @@ _LEGEND = (
     "An alarm pages; a warning does not. Bits: min-entropy a sample, beside the\n"
     "claim. α_e: 0 is white, 1 is pink. Error: a sensor's forecast error, in σ."
 )
-_ORDER = {source.topic: place for place, source in enumerate(SENDERS)}
-_DESCRIPTIONS = {source.topic: source.description for source in SENDERS}
+_ORDER = {source.topic: place for place, source in enumerate(SIMULATED)}
+_DESCRIPTIONS = {source.topic: source.description for source in SIMULATED}
 _WIDE = 100  # columns, from which there is room for the descriptions
 _MAX_EVENTS = 12
 _TABLE_SECONDS = 10  # between tables, where they cannot be redrawn in place
@@ -121,7 +121,7 @@ class Display(logging.Handler):
         table.add_column("Verdict", no_wrap=True, min_width=13)
         for heading in ("Bits", "Claim", "α_e", "Error", "Incidents"):
             table.add_column(heading, justify="right", no_wrap=True)
-        for stream in sorted(self._view.streams, key=lambda s: _ORDER.get(_topic(s.label), 99)):
+        for stream in sorted(self._view.streams, key=_place):
             description = [_DESCRIPTIONS.get(_topic(stream.label), "")] if wide else []
             table.add_row(Text(one_line(stream.label)), *description, *_cells(stream))
         return table
@@ -129,6 +129,11 @@ class Display(logging.Handler):
 
 def _topic(label: str) -> str:
     return label.partition(":")[0]
+
+
+def _place(stream: StreamView) -> int:
+    """Put the streams that a visitor publishes after the simulated ones."""
+    return _ORDER.get(_topic(stream.label), len(_ORDER))
 
 
 def _cells(view: StreamView) -> list[Text]:

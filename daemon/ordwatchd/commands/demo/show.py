@@ -11,7 +11,13 @@ from pathlib import Path
 from rich.console import Console
 
 from ordwatch.settings import SettingError
-from ordwatchd.commands.demo.bench import MESSAGES_PER_SECOND, SENDERS, STREAMS, Sender, Stretch
+from ordwatchd.commands.demo.bench import (
+    MESSAGES_PER_SECOND,
+    SIMULATED,
+    STREAMS,
+    SimulatedSource,
+    Stretch,
+)
 from ordwatchd.commands.demo.broker import HOST, embedded_broker
 from ordwatchd.commands.demo.display import Display
 from ordwatchd.config import Broker, Config
@@ -67,28 +73,28 @@ async def _show(service: Service, broker: Broker, duration: float | None) -> Non
     ):
         while not service.view().ready:
             await asyncio.sleep(0.05)
-        supplies = await asyncio.to_thread(lambda: [*map(_primed, SENDERS)])
+        supplies = await asyncio.to_thread(lambda: [*map(_primed, SIMULATED)])
     display = Display(console)
     async with connect(broker) as client:
         client.receive = lambda *_: display.count_forecast()
         await client.subscribe("ordwatch/forecast/#")
         with display.running(str(service.url), broker.url), suppress(TimeoutError):
             async with asyncio.timeout(duration), asyncio.TaskGroup() as senders:
-                for source, stretches in zip(SENDERS, supplies, strict=True):
+                for source, stretches in zip(SIMULATED, supplies, strict=True):
                     senders.create_task(_send(client, source, stretches, display))
                 while True:
                     display.show(service.view())
                     await asyncio.sleep(_REDRAW_SECONDS)
 
 
-def _primed(source: Sender) -> Iterator[Stretch]:
+def _primed(source: SimulatedSource) -> Iterator[Stretch]:
     """Make the first stretch now: it may need a kernel of its own."""
     stretches = source.stretches()
     return itertools.chain([next(stretches)], stretches)
 
 
 async def _send(
-    client: Client, source: Sender, stretches: Iterator[Stretch], display: Display
+    client: Client, source: SimulatedSource, stretches: Iterator[Stretch], display: Display
 ) -> None:
     size, loop = source.rate // MESSAGES_PER_SECOND, asyncio.get_running_loop()
     due, upcoming = loop.time(), loop.run_in_executor(None, stretches.__next__)

@@ -58,7 +58,7 @@ class Device:
 
 
 def _make_raw(file: int, baud: int | None) -> None:
-    """Have a serial port translate, swallow and echo no byte, and drop those that it has."""
+    """Have a serial port translate, swallow and echo no byte, and drop what waits in it."""
     mode = termios.tcgetattr(file)
     mode[tty.IFLAG] = mode[tty.OFLAG] = mode[tty.LFLAG] = 0
     mode[tty.CFLAG] &= ~(termios.CSIZE | termios.PARENB)

@@ -39,27 +39,23 @@ class Framing:
         *lines, self._rest = _LINE_END.split(data)
         if len(self._rest) > _LONG_LINE and not self._format.has_fields:
             lines += self._start_of_line()
-        if len(self._rest) > self._limit:  # the inbox refuses it, and counts that
-            return [*filter(None, self._without_skipped(lines)), *self._give_up_line()]
-        return list(filter(None, self._without_skipped(lines)))
+        if self.skip_line and lines:
+            lines, self.skip_line = lines[1:], False
+        if len(self._rest) > self._limit:  # pass it on, for the inbox to refuse and count
+            lines.append(self._rest)
+            self._rest, self.skip_line = b"", True
+        return list(filter(None, lines))
 
     def end(self) -> list[bytes]:
         """Return the last line of a writer that has finished. Part of a word is dropped."""
         rest, self._rest = self._rest, b""
         return [rest] if rest and not self._unit else []
 
-    def _without_skipped(self, lines: list[bytes]) -> list[bytes]:
-        skip, self.skip_line = self.skip_line, self.skip_line and not lines
-        return lines[skip:]
-
     def _start_of_line(self) -> list[bytes]:
+        """Take the whole samples from a long line that has not ended yet."""
         rest = self._rest
         end = max(map(rest.rfind, b" \t,;:")) + 1
         if not end and self._format.dtype.kind != "f":  # hex digits, in pairs
             end = len(rest) - len(rest) % 2
         self._rest = rest[end:]
         return [rest[:end]]
-
-    def _give_up_line(self) -> list[bytes]:
-        rest, self._rest, self.skip_line = self._rest, b"", True
-        return [rest]

@@ -18,7 +18,7 @@ from ordwatchd.runtime.logs import Throttle, log
 
 REOPEN_SECONDS = 0.5
 _WAIT_SECONDS = 0.2  # for bytes, between two looks at whether to stop
-_AT_ONCE = 0.05  # seconds: longer than a character takes at 300 baud
+_MID_LINE_SECONDS = 0.05  # longer than a character takes at 300 baud
 _PACED_READS = 20  # a second, under `rate`
 _GATHER_SECONDS = 0.005  # after a read that emptied the device, so that single bytes add up
 
@@ -110,18 +110,17 @@ class _Reader(threading.Thread):
         framing = Framing(self._format, plan.channels, plan.payload_bytes)
         device = Device(plan.path, plan.baud)
         try:
-            self.is_open, opened = True, time.monotonic()
+            self.is_open, opened, heard = True, time.monotonic(), False
             while not self._stopping.wait(max(self._due - time.monotonic(), 0)):
                 data = device.read(self._most_bytes(), _WAIT_SECONDS)
                 if data:
-                    if opened:
+                    if not heard:
+                        heard = True
                         log.info("%s: reading", plan.path)
                         self._trouble.reset()
-                        # A port that was in mid-line when it was opened goes on at once.
-                        framing.skip_line = (
-                            device.is_serial and time.monotonic() < opened + _AT_ONCE
-                        )
-                        opened = 0
+                        # A port that sends at once may have been opened in the middle of a line.
+                        at_once = time.monotonic() < opened + _MID_LINE_SECONDS
+                        framing.skip_line = device.is_serial and at_once
                     self._pass_on(framing.cut(data), _GATHER_SECONDS * device.is_drained)
                 elif data is not None and device.is_pipe:
                     self._pass_on(framing.end(), 0)

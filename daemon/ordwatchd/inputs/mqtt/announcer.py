@@ -9,7 +9,7 @@ from dataclasses import replace
 import msgspec
 
 from ordwatchd.config import Broker
-from ordwatchd.inputs.mqtt.client import Client, Message, MqttError, new_client_id
+from ordwatchd.inputs.mqtt.client import Client, Message, MqttError, cancel_quietly, new_client_id
 from ordwatchd.inputs.mqtt.outbox import VALID_SECONDS, Outbox
 from ordwatchd.inputs.mqtt.rights import FULL, Rights, survey
 from ordwatchd.inputs.mqtt.topics import kind_of, output_topic
@@ -30,8 +30,8 @@ class Announcer:
         self._broker: Broker | None = None
         self._rights = FULL
         self._unsettled_at = time.monotonic()  # the start, or the last broken connection
-        self._recent: dict[str, Message] = {}  # by topic: what a survey may try
-        self._attempts: dict[str, int] = {}  # by stream, at sending its oldest alarm
+        self._recent: dict[str, Message] = {}  # the last on each topic, for a survey to try
+        self._attempts: dict[str, int] = {}  # how often each stream's oldest alarm has been tried
         self._refused: set[str] = set()  # streams whose alarms wait for the broker to relent
         self._asking = asyncio.Lock()
         self._trouble = Throttle()
@@ -40,7 +40,7 @@ class Announcer:
         """Prepare for a new connection, and return its will."""
         if broker != self._broker:
             self._broker, self._rights, self._unsettled_at = broker, FULL, time.monotonic()
-        self._recent = {t: m for t, m in self._recent.items() if self._is_denied(t)}
+        self._forget_allowed()
         return self._rights.fit(self._status("offline")) if self._rights.will else None
 
     async def step_back(self, broker: Broker, client_id: str) -> bool:
@@ -54,11 +54,11 @@ class Announcer:
         return less
 
     async def until_allowed_more(self, broker: Broker) -> None:
-        """Try what was refused on another connection, so that no sample is lost for it."""
+        """Return once the broker allows more. Trials use a second connection, as it may hang up."""
         beside = replace(broker, client_id=broker.client_id and f"{broker.client_id}-trial")
         while True:
             await asyncio.sleep(REVIEW_SECONDS)
-            self._recent = {t: m for t, m in self._recent.items() if self._is_denied(t)}
+            self._forget_allowed()
             if self._rights != FULL:
                 with suppress(MqttError):
                     status, withheld = self._status("online"), [*self._recent.values()]
@@ -82,9 +82,7 @@ class Announcer:
         finally:
             outbox.connected = False
             outbox.latest.clear()
-            for task in sending:
-                task.cancel()
-                task.add_done_callback(lambda ended: ended.cancelled() or ended.exception())
+            cancel_quietly(sending)
 
     async def say_farewell(self, client: Client) -> None:
         """Wait until `run` has sent what it can, and say `offline`."""
@@ -101,6 +99,10 @@ class Announcer:
 
     def _is_denied(self, topic: str) -> bool:
         return kind_of(topic) in self._rights.denied
+
+    def _forget_allowed(self) -> None:
+        """Keep only the recent messages that the broker denies, for a survey to try again."""
+        self._recent = {t: m for t, m in self._recent.items() if self._is_denied(t)}
 
     def _adopt(self, rights: Rights) -> None:
         if rights == self._rights:
@@ -140,7 +142,7 @@ class Announcer:
         self._outbox.notice(label)
 
     async def _announce(self, client: Client, alarm: Announcement) -> bool:
-        """Return whether we are done with it."""
+        """Return whether the alarm can leave the outbox: it was taken, or it is given up."""
         topic = output_topic("alarm", alarm.stream)
         self._attempts[alarm.stream] = attempt = self._attempts.get(alarm.stream, 0) + 1
         if done := attempt > ALARM_ATTEMPTS:

@@ -6,7 +6,7 @@ import math
 import re
 import secrets
 import socket
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator, Coroutine, Iterable
 from contextlib import asynccontextmanager, suppress
 from typing import Any, NamedTuple, TypeVar
 
@@ -21,7 +21,16 @@ from ordwatchd.config import Broker
 from ordwatchd.inputs.mqtt.receiving import BulkReader, Receiver, take_plain
 from ordwatchd.runtime.threads import in_thread
 
-__all__ = ["Client", "Message", "MqttError", "Receiver", "connect", "explain", "new_client_id"]
+__all__ = [
+    "Client",
+    "Message",
+    "MqttError",
+    "Receiver",
+    "cancel_quietly",
+    "connect",
+    "explain",
+    "new_client_id",
+]
 
 T = TypeVar("T")
 
@@ -64,6 +73,7 @@ class Client(aiomqtt.Client):
     most_qos, retains = 1, True
     """What the broker offers. Under MQTT 3.1.1 it cannot say, and hangs up instead."""
     reached = False
+    """Whether the socket was ever open."""
     _refusal: str | None = None
     _cause: str | None = None
 
@@ -159,6 +169,13 @@ class Client(aiomqtt.Client):
         self._client._sock_close()
         if not self._connected.done():
             self._connected.set_exception(MqttError(self._cause))
+
+
+def cancel_quietly(tasks: Iterable[asyncio.Task[Any]]) -> None:
+    """Cancel a connection's tasks. If they have failed with it, asyncio need not log each one."""
+    for task in tasks:
+        task.cancel()
+        task.add_done_callback(lambda ended: ended.cancelled() or ended.exception())
 
 
 def new_client_id() -> str:

@@ -13,6 +13,7 @@ from ordwatchd.inputs.mqtt.client import (
     MqttError,
     Receiver,
     UnreachableError,
+    cancel_quietly,
     connect,
     explain,
     new_client_id,
@@ -25,6 +26,7 @@ FIRST_PAUSE, LONGEST_PAUSE = 0.25, 5.0  # seconds between attempts to connect
 RESUBSCRIBE_SECONDS = 10.0  # after a refusal: the broker's ACL may have been mended
 FAREWELL_SECONDS = 2.0
 FILTERS_A_PACKET = 8  # AWS IoT takes no more
+_REFUSED = 0x80  # MQTT's reason codes from here up are failures
 
 
 class Link:
@@ -129,12 +131,10 @@ class Link:
             if announcer:
                 async with asyncio.timeout(FAREWELL_SECONDS):
                     await announcer.say_farewell(client)
-        except TimeoutError:
-            raise UnreachableError("timed out") from None  # a broken connection leaves the will
+        except TimeoutError:  # drop the connection, so that the broker publishes the will instead
+            raise UnreachableError("timed out") from None
         finally:
-            for task in tasks:
-                task.cancel()
-                task.add_done_callback(lambda ended: ended.cancelled() or ended.exception())
+            cancel_quietly(tasks)
 
     async def _keep_subscribed(self, client: Client, subscribed: asyncio.Event) -> None:
         while True:
@@ -153,7 +153,7 @@ class Link:
         for new in _in_packets([f for f, qos in wanted.items() if self._granted.get(f) != qos]):
             answers = await client.subscribe([(f, wanted[f]) for f in new], timeout=PATIENT)
             for filter, answer in zip(new, answers, strict=False):
-                if getattr(answer, "value", answer) < 0x80:  # type: ignore[operator]
+                if getattr(answer, "value", answer) < _REFUSED:  # type: ignore[operator]
                     self._granted[filter] = wanted[filter]
                 else:
                     message = "the broker refused the subscription to %s (%s); check its ACL"

@@ -12,8 +12,8 @@ from ordwatchd.inputs.mqtt.topics import output_topic
 from ordwatchd.state.records import Announcement
 from ordwatchd.state.store import Store
 
-MAX_UNSENT = 64  # for each stream. Beyond that the oldest go, but never a check's last word
-VALID_SECONDS = 30  # of a retained message: a dead daemon cannot take its word back
+MAX_UNSENT = 64  # for each stream. Beyond that the oldest go, but each check's newest stays
+VALID_SECONDS = 30  # a retained message expires, because a dead daemon cannot withdraw it
 
 
 class Outbox:
@@ -48,7 +48,7 @@ class Outbox:
         self.alarms_added.set()
 
     async def next_alarms(self, but: Container[str] = ()) -> list[Announcement]:
-        """Return what waits, once it is saved: a `raised` that a crash forgets is never cleared."""
+        """Return the waiting alarms once they are saved, or a crash could leave one uncleared."""
         while True:
             self.alarms_added.clear()
             self._waiting = {k: None for k in self._waiting if self._store.record(k).unsent}

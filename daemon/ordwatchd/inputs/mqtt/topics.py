@@ -78,7 +78,9 @@ def _covers(wide: str, narrow: str) -> bool:
 
 
 def subscriptions(wanted: Iterable[tuple[str, int]]) -> list[dict[str, int]]:
-    """Put (filter, QoS) pairs in groups, within which none overlap. A covered one is left out.
+    """Put (filter, QoS) pairs in groups, within which none overlap.
+
+    A filter is left out if a wider one matches all its topics.
 
     >>> subscriptions([("+/temp", 0), ("site/#", 1), ("site/a", 0), ("c", 0)])
     [{'site/#': 1, 'c': 0}, {'+/temp': 1}]
@@ -92,7 +94,7 @@ def subscriptions(wanted: Iterable[tuple[str, int]]) -> list[dict[str, int]]:
     for name in dict.fromkeys([*wild, *qos]):
         if any(_covers(other, name) for other in met[name]):
             continue
-        # Its connection may be the one to deliver what another filter asked for.
+        # It may deliver the messages of the filters that it overlaps, so it needs their QoS too.
         rivals = [other for other in qos if name in met[other]] if name in wild else []
         free = next((g for g in groups if not any(other in g for other in met[name])), None)
         if free is None:
