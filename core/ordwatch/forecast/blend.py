@@ -1,4 +1,8 @@
-"""Blend the models' forecasts, a sample at a time, and decide which samples to believe."""
+"""Blend the models' forecasts, a sample at a time, and decide which samples to believe.
+
+`values` are the samples as they came. In `believed`, each spike has been replaced by its forecast.
+A model's offer is its forecast, clipped to stay near the signal, or NaN if it has none.
+"""
 
 import math
 import sys
@@ -114,7 +118,7 @@ def _run(
             least = math.inf  # chaos has sharp peaks of its own, which the map must see to learn
         if leap[spikes.SIZE]:
             believed[before] = spikes.close_leap(leap, votes, value)
-            if believed[before] == values[before] and unbroken:
+            if believed[before] == values[before] and unbroken:  # the leap was a step
                 missed = abs(value - table[leader, t]) > max(least, spikes.SHARP * step)
                 weights.follow_step(offers, penalties, missed)
         elif least < error < math.inf:

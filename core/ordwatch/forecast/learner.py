@@ -16,7 +16,7 @@ from ordwatch.forecast.results import ROWS, ForecastReport
 from ordwatch.forecast.scores import Scores
 from ordwatch.forecast.weights import RECENT_SAMPLES
 
-_FIRST_FIT = 16  # the other models are fitted at this age, and again whenever it has doubled
+_FIRST_FIT = 16  # all but `recent` are fitted at this age, and again whenever it has doubled
 _LONGEST_WAIT = 32768  # samples between those fits, at most; a change of regime brings one sooner
 _SHORTEST_WAIT = _FIRST_FIT // 2  # `recent` is first fitted at this age, on a handful of samples
 _RECENT_FITS = 2  # in each doubling of the age, until they are `RECENT_SAMPLES` apart
@@ -64,10 +64,10 @@ class Learner:
     def learn(self, values: Floats) -> Floats:
         """Take at most `room` values, and return the table of the forecasts made for them.
 
-        It takes fewer if it changes its mind about one, since the later forecasts depend on that.
+        It stops early at a value that may be a spike, since the later forecasts depend on that.
         """
         context = self.models.context
-        # A last column for a sample that is still unknown forecasts it, at almost no cost.
+        # One more column, for the next sample, costs almost nothing and spares `look_ahead` a pass.
         given = np.concatenate((self.history.tail(context), values, GAP))
         believed = np.concatenate((self._believed.tail(context), values, GAP))
         table = self._forecast(given, believed)

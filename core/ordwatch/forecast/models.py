@@ -124,7 +124,7 @@ def _forecast(
     first: int,
     table: Floats,
 ) -> None:
-    """All the polynomials are in one kernel, since a call costs more than one sample's forecast."""
+    """Run all the polynomials in one call, since a call costs more than one sample's forecast."""
     earliest = first - plateau.DEPTH
     residuals = _residuals(gf, values, earliest, table[GF])
     plateau.improve(residuals, table[GF], first, table[IGF])

@@ -18,8 +18,8 @@ _WORTH = 0.85  # of the simple models' error. Real sensors can gain a tenth by c
 def is_nonlinear(values: Floats, frame: Frame) -> bool:
     """Whether a small nonlinear fit clearly beats a linear one and the last value, held out.
 
-    It must win by the squared error, which a sensor that seldom moves does not allow, and by the
-    absolute error, which one lucky event does not.
+    It must win by both the squared and the absolute error. A sensor that seldom moves can favour it
+    by the absolute error alone, and one lucky event by the squared error alone.
     """
     design = complete_design(values[-_SAMPLES:], frame, _TERMS)
     split = design.shape[1] - int(HELD_OUT * design.shape[1])

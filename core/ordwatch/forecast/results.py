@@ -41,7 +41,7 @@ class Forecast:
 class ForecastReport:
     """A forecaster's state. `nrmse` is the recent RMSE over the samples' standard deviation.
 
-    It has a key for each of `MODELS` and one for `forecast`, or none while nothing has varied.
+    That has a key for each of `MODELS` and one for `forecast`, or none while nothing has varied.
     """
 
     next: Forecast | None = None

@@ -12,15 +12,21 @@ from ordwatch.health.features.batch import Batch
 from ordwatch.health.results import Alarm, Event
 from ordwatch.jit import kernel
 
-# The scatter of a stretch is a median, so spikes and steps are none. A rise is told by the
-# forecast's errors. A fall is told by the steps between readings, since a better model is none.
-_STRETCH, _STRETCHES, _FEWEST_STRETCHES = 24, 192, 6
-_IN_A_ROW = 3  # stretches, to raise the alarm or to clear it
+# The scatter of a stretch of readings is a median, so that spikes and steps do not count. A rise
+# shows in the forecast's errors. A fall must show in the steps between readings, because the errors
+# also fall when the forecaster finds a better model.
+_STRETCH = 24  # readings: four stretches fit in the hundred within which a fault should be found
+_IN_A_ROW = 3  # stretches, to raise the alarm or to clear it. A fault may begin part way into one
+_STRETCHES = 192  # that are remembered: three days, at a reading a minute
+_FEWEST_STRETCHES = 2 * _IN_A_ROW  # that show the usual scatter
 _TIMES_USUAL = 3.5  # about half way to tenfold, by ratio
-_TIMES_RARE, _RARE = 1.5, 0.1  # for a sensor with busy and quiet hours: this share of stretches
+# A sensor may have busy and quiet hours, so a fault must also lie this many times beyond the most
+# extreme tenth of its stretches.
+_TIMES_RARE, _RARE = 1.5, 0.1
 _OF_A_STEP = 1e-3  # errors below this share of a step are the model's, not the sensor's
 
-_ERROR, _STEP = 0, 1  # the two memories of a stretch and of the history, and the state's start
+# A stretch and the history have a row for each of these two. The state begins with their medians.
+_ERROR, _STEP = 0, 1
 _LAST, _RESOLUTION, _HIGH, _LOW, _USUAL_ERROR, _USUAL_STEP = range(2, 8)
 _SEEN, _KNOWN, _AGAINST, _ACTIVE, _EQUAL, _EPISODES = range(8, 14)
 _MOVES, _LOG_MOVES = range(14, 16)  # the steps other than 0, until enough is known

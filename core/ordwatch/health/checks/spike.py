@@ -12,8 +12,9 @@ from ordwatch.health.features.batch import Batch
 from ordwatch.health.results import Alarm, Event
 from ordwatch.jit import kernel
 
-_STRETCH, _STRETCHES = 32, 128  # the range is that of the last 4,096 readings,
-_TRIMMED = 0.02  # without this share of the stretches at each end, and each one's own extremes
+# The usual range is that of the last 4,096 readings. So that glitches do not widen it, it leaves
+# out each stretch's lowest and highest reading, and then a share of the stretches at each end.
+_STRETCH, _STRETCHES, _TRIMMED = 32, 128, 0.02
 _FEWEST_STRETCHES = 2
 _RANGES = 2.0  # a leap. No reading inside the range can make one, nor one a range outside it
 _FEWEST_STEPS = 4  # of its resolution: the range of a coarse sensor that has hardly moved yet
@@ -57,7 +58,7 @@ def _until_turn(readings: Floats, errors: Floats, start: int, state: Floats, end
         reading, waited = readings[at], state[_WAIT]
         step, limit = reading - state[_LAST], _RANGES * state[_RANGE]
         state[_LAST], state[_EQUAL] = reading, (state[_EQUAL] + 1) * (step == 0)
-        if abs(step) >= limit and not errors[at] < limit / 2:  # a pulse that was forecast is none
+        if abs(step) >= limit and not errors[at] < limit / 2:  # unless it was forecast
             state[_LEAP], state[_WAIT] = step, _CALM
         elif waited:
             state[_WAIT] -= 1

@@ -10,8 +10,9 @@ from ordwatch.health.results import Event, Severity
 from ordwatch.jit import kernel
 
 HABIT = 2  # what has come and gone by itself this often is the sensor's habit, and is learned
-STILL = 96  # equal readings in a row. Coarse sensors repeat themselves for dozens, but from here on
-# it may be frozen, and more of them say nothing of its range or its scatter
+# Coarse sensors repeat themselves for dozens of readings. After this many a sensor may be frozen,
+# and more of them say nothing of its range or its scatter.
+STILL = 96
 
 Judge = Callable[[Floats, Floats, int], int]
 """Takes readings and their forecasts' errors from an offset on, and returns the offset at which
