@@ -95,7 +95,7 @@ class Monitor:
 
     @property
     def samples(self) -> int:
-        """The number of samples that have been fed, gaps included."""
+        """The number of samples that have been fed, including non-finite ones."""
         return self._samples
 
     @property
@@ -206,7 +206,7 @@ class Monitor:
             self._health.gap()
 
     def snapshot(self, *, ahead: bool = True) -> Snapshot:
-        """Without `ahead`, it is spared the forecast of the next sample."""
+        """Return the present state. `ahead=False` saves time by not forecasting the next sample."""
         return Snapshot(
             samples=self._samples,
             windows=self._measured,
@@ -274,7 +274,8 @@ def _errors(index: Ints, actual: Floats, forecast: Floats, first: int, count: in
     """Return the size of the error at each of `count` samples, or NaN if it had no forecast."""
     errors = np.full(count, np.nan)
     for i in range(len(index)):
-        errors[index[i] - first] = abs(actual[i] - forecast[i])
+        if 0 <= index[i] - first < count:  # it is, unless an earlier feed was interrupted
+            errors[index[i] - first] = abs(actual[i] - forecast[i])
     return errors
 
 

@@ -46,7 +46,8 @@ class Tally:
 
     def values(self) -> Samples:
         """Return the values that are being counted."""
-        return self._values[self._counts[0] + self._counts[1] > 0].view(self._dtype)
+        words: Samples = self._values[self._counts[0] + self._counts[1] > 0]
+        return words.view(self._dtype)
 
     def markov(self) -> float | None:
         """Return SP 800-90B's Markov estimate, if the samples are bits."""

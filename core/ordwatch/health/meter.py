@@ -46,7 +46,7 @@ _GRID_EVERY = 64  # a sensor's readings: to seek their grid costs as much as all
 _STEADYING = 9  # blocks, whose median power no burst can move
 
 
-class Figures(NamedTuple):
+class MeterFigures(NamedTuple):
     """The fields of `HealthReport` that a meter fills."""
 
     mean: float | None
@@ -77,7 +77,7 @@ class Meter:
         self._played = self._scouted = -1
         self._taken = False
         self._on_grid: Callable[[], bool] | None = None
-        self._figures: Figures | None = None
+        self._figures: MeterFigures | None = None
 
     def take_readings(self, samples: Samples, stride: int) -> None:
         if (settled := len(samples) - (self._counted + len(samples)) % _GRID_EVERY) > 0:
@@ -139,7 +139,7 @@ class Meter:
     def gap(self) -> None:
         self._tally.gap()
 
-    def figures(self) -> Figures:
+    def figures(self) -> MeterFigures:
         if self._figures is None:
             tally, rows, commonest = self._tally, self._rows, self._tally.commonest()[1]
             bits, note = self._guessed(commonest)
@@ -150,7 +150,7 @@ class Meter:
                 note += "; only the noise above the dark capture counts"
             recurs = commonest >= RECURS
             mcv = most_common_value_estimate(commonest, tally.counted) if recurs else None
-            self._figures = Figures(tally.mean, bits, note, clearance, mcv, tally.markov())
+            self._figures = MeterFigures(tally.mean, bits, note, clearance, mcv, tally.markov())
         return self._figures
 
     def _guessed(self, commonest: int) -> Guessed:

@@ -22,6 +22,11 @@ def summing_kernel(function: F) -> F:
     return _compiled(function, fastmath={"reassoc", "contract", "nsz"})
 
 
+def is_cached(kernel: Callable[..., Any]) -> bool:
+    """Return whether there is a folder that keeps a kernel for other processes."""
+    return cast(Any, kernel).stats.cache_path is not None
+
+
 def _compiled(function: F, fastmath: bool | set[str]) -> F:
     if numba.config.DISABLE_JIT:  # for a debugger; integers wrap silently, as they do compiled
         return np.errstate(all="ignore")(function)

@@ -4,6 +4,7 @@ import atexit
 import os
 import subprocess
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING
@@ -18,11 +19,12 @@ if TYPE_CHECKING:
 _FIRST_RUN = "First run: compiling kernels, which can take a minute. Later runs skip this."
 _MOST_HELPERS = 3  # one part takes so long that more would only wait for it
 _BYTES_A_COMPILER = 768 << 20  # twice what one takes, as the machine has other work
-# A helper takes the number of the next part from a pipe that all of them read.
+# A helper takes the number of the next part from a pipe that all of them read. It takes no more
+# once its parent has gone, as after a SIGTERM, which runs no clean-up.
 _HELP = """
 import os, sys
 from ordwatch.warming import warm_up_part
-while number := os.read(0, 1):
+while os.getppid() == int(sys.argv[2]) and (number := os.read(0, 1)):
     warm_up_part(number[0], sys.argv[1])
 """
 
@@ -61,19 +63,24 @@ def helped_if_compiling(dtype: str) -> Iterator[None]:
 @contextmanager
 def helpers(dtype: str) -> Iterator[None]:
     """Meanwhile, have processes on the spare cores put a monitor's kernels into the cache."""
+    from ordwatch.jit import is_cached
+    from ordwatch.ordinal.entropy import entropies
     from ordwatch.warming import PARTS
 
     count = min(cores() - 1, available_bytes() // _BYTES_A_COMPILER - 1, _MOST_HELPERS)
     parts, numbers = os.pipe()
     os.write(numbers, bytes(range(len(PARTS))))
     os.close(numbers)
-    command, quiet = [sys.executable, "-P", "-c", _HELP, dtype], subprocess.DEVNULL
+    command = [sys.executable, "-P", "-c", _HELP, dtype, str(os.getpid())]
+    quiet = subprocess.DEVNULL
     with ExitStack() as stack:
         stack.callback(os.close, parts)
         with suppress(OSError):  # it only takes longer without them
-            for _ in range(count):
+            for _ in range(count if is_cached(entropies) else 0):
                 helper = subprocess.Popen(command, stdin=parts, stdout=quiet, stderr=quiet)
                 stack.enter_context(helper)
                 stack.callback(helper.kill)
                 atexit.register(helper.kill)
+                # A gate may run for months, and the helper would be a zombie for as long.
+                threading.Thread(target=helper.wait, daemon=True).start()
         yield

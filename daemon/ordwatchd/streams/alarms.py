@@ -40,7 +40,7 @@ class Alarms:
         self.changed = True
         """Set at first, and whenever an alarm begins, ends or is ranked anew."""
         self.ended = time.time()
-        """When the cause of the last alarm to end did, which is before its hold is over."""
+        """When the cause of the last ended alarm went away. The alarm itself is held for longer."""
         self._active: Collection[str] = [alarm.check for alarm in record.findings.alarms]
         self._shown: dict[str, _Shown] = {}
         for standing in record.alarms:

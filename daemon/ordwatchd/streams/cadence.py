@@ -9,9 +9,9 @@ BURST_SECONDS = 5.0  # messages this close to the first count as one
 _BRIEF = STALE_AFTER / STALE_INTERVALS  # a usual interval up to this has no effect
 _SETTLED = 4  # pauses. From then on, one that is far longer than the rest is an outage
 _REMEMBERED = 15
-_ALIKE = 2  # times as many samples, at most, in two bursts of one habit
-# A single pause may be an outage. It earns twice its length, if it is no longer than a slow
-# sensor's usually is.
+_ALIKE = 2  # a pause is a habit only if the bursts around it differ by at most this factor
+# A source's first pause may have been an outage. The next may be twice as long only if the first
+# took at most this many seconds, which is usual for a slow sensor.
 _BELIEVED_AT_ONCE = 900.0
 
 

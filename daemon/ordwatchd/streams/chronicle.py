@@ -17,8 +17,8 @@ from ordwatchd.streams.alarms import CONDITIONS
 from ordwatchd.streams.causes import diagnose
 from ordwatchd.streams.tapes import Excerpt
 
-# An alarm that follows an incident so closely, by both measures, is the same fault. So is a warning
-# that returns within the time alone, as interference does, or each burst would be an incident.
+# An alarm reopens the last incident if it follows within both limits. A warning that returns need
+# only meet the limit in time. Otherwise each burst of interference would be an incident.
 RELAPSE_SECONDS = 300.0
 RELAPSE_SAMPLES = 1 << 16
 # Pictures reach past the last alarm, so they are drawn again once this many have followed it.
@@ -39,7 +39,7 @@ class Chronicle:
     def update(
         self, alarms: tuple[Standing, ...], ended: float, entry: StreamConfig, samples: int
     ) -> None:
-        """Take the alarms that show now. If there are none, the last cause `ended` then."""
+        """Take the alarms that show now. If there are none, the incident closes at `ended`."""
         last = next(iter(self._log.of(self._label)), None)
         if not alarms:
             if last and last.end is None:

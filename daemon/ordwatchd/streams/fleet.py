@@ -30,7 +30,7 @@ class Fleet:
         self._streams: dict[str, Stream] = {}
         self._routes: dict[str, list[Inbox]] = {}
         self._stand_ins: dict[str, Stream] = {}
-        """For each wildcard entry with no stream to miss: raises silence in the filter's name."""
+        """A wildcard that matches no expected stream has one, to raise silence in its name."""
         self._routing = Routing()
         self._capacity = 0
         self._door = Door(self._strays)
@@ -208,7 +208,7 @@ class Fleet:
         (self._register.forget if piled_up else self._register.retire)(stray.label)
 
     def _strays(self) -> list[tuple[int, Stream]]:
-        """Return each stream that may lose its place, with the messages that outrank it."""
+        """Return each stream that may lose its place, with the messages a newcomer must beat."""
         store, now = self._shared.store, time.monotonic()
         ranked = []
         for stream in self._streams.values():

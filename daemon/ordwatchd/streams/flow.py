@@ -4,18 +4,19 @@ from collections import deque
 from statistics import median_low
 
 SHARE = 0.1  # of the usual rate, below which a source trickles
-PATIENCE = 60.0  # seconds for which it may
+PATIENCE = 60.0  # seconds for which it may trickle before that is an alarm
 _BEAT_SECONDS = 2.0  # rates are taken over at least this long
-_STEADY_BEATS = round(PATIENCE / _BEAT_SECONDS)  # with no lull, to show that it has no bursts
-_RISE_AFTER = 10  # such stretches at a higher rate make that the usual one; a backlog is shorter
+_STEADY_BEATS = round(PATIENCE / _BEAT_SECONDS)  # so many with no lull make a stretch
+_RISE_AFTER = 10  # stretches at a higher rate make that the usual one. A backlog is shorter
 
 
 class Flow:
-    """The source owes a tenth of its usual rate. It is `low` once it has owed for too long.
+    """Keeps a debt of samples, which grows at a tenth of the usual rate and is paid as they come.
 
-    A source that has never been steady may send in bursts, so each lull that it comes back from
-    lowers its usual rate and lengthens the wait. Once it is `steady`, neither happens again. If
-    `may_settle` is false, as for a sensor that reports only changes, it never is.
+    The flow is `low` once the debt has stood for `PATIENCE`, or for twice the longest `lull`.
+    A new source may send in bursts, so each lull that it recovers from lowers its usual rate and
+    lengthens that wait. After a minute with no lull it is `steady`, and lulls no longer do so.
+    If `may_settle` is false, as for a sensor that reports only changes, it never becomes steady.
     """
 
     def __init__(
@@ -24,11 +25,11 @@ class Flow:
         self.usual, self.lull, self.steady, self._low = usual, lull, steady, low
         self.may_settle = may_settle
         self._owed = SHARE * usual * self._wait if low else 0.0
-        self._excused = False  # one long pause is silence's business, but not two in one debt
+        self._excused = False  # one long pause in each debt is left to the `silence` check
         self._last: float | None = None
         self._paid = self._beat_began = self._last_full = 0.0
         self._beat = self._samples = 0
-        self._seconds = 0.0  # with `_samples`, all that it has been listened to for
+        self._seconds = 0.0  # all the time that it has been listened to, in which `_samples` came
         self._beats: deque[float] = deque(maxlen=_STEADY_BEATS)  # the rates outside lulls
         self._unbroken = 0  # of those, since the last lull
         self._stretches: deque[float] = deque(maxlen=_RISE_AFTER)

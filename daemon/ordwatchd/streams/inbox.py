@@ -13,8 +13,8 @@ from ordwatchd.runtime.logs import Throttle
 from ordwatchd.streams.sequence import HEADER_BYTES, Redeliveries, index_of
 
 OVERHEAD = 64  # bytes that a waiting message costs beyond its payload
-# All streams' turns fall on so many beats in a rest. One after another they find the caches warm,
-# and cost a third less than if each woke a worker.
+# A rest is divided into this many beats, and every stream's turn is put off until the next beat.
+# Turns that run back to back find the caches warm, and cost a third less.
 _BEATS = 10
 
 

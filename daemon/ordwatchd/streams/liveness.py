@@ -29,11 +29,11 @@ class Liveness:
         self._catching_up = False  # it is back from a silence, with few samples so far
         self._listening_since = now
         self.last_heard = now - record.unheard
-        """Or when the daemon started, less the time that earlier runs have waited for it."""
+        """If it has not been heard: the daemon's start, less the time that earlier runs waited."""
         self.unheard = record.unheard
         """How long it has been awaited in runs that never heard it, as far as is worth saving."""
         self.last_sample_time: float | None = None
-        """The same as Unix time, if it has been heard."""
+        """`last_heard` as Unix time, if it has been heard."""
 
     def is_fresh(self, now: float) -> bool:
         """Return whether its latest samples speak for the source as it is now."""
@@ -126,7 +126,7 @@ class Liveness:
         return self.last_sample_time is not None and self.last_heard >= self._listening_since
 
     def _count_wait(self, now: float, step: float) -> None:
-        """Without this, a daemon that often restarts would never miss a slow source.
+        """Add up the wait over restarts, or frequent ones would hide a slow source's silence.
 
         The run that last heard it does not count, as a message may be missed during a restart.
         """

@@ -19,7 +19,7 @@ _SENSOR = ("value", "forecast", "forecast_lower", "forecast_upper", "samples")
 # The others are limits, or mean something only beside a single value.
 _WITH_RANGE = {*_NOISE, "value", "alpha_e", "omega", "forecast_nrmse"}
 
-Column = list[float | None]
+Series = list[float | None]
 
 
 class Strip(NamedTuple):
@@ -82,7 +82,7 @@ class Trends(Struct, frozen=True, eq=False):
         strips = self.recent.with_row(point), self.hour.widened(span), self.day.widened(span)
         return Trends(self.names, self.ranged, *strips)
 
-    def points(self) -> dict[str, Column]:
+    def points(self) -> dict[str, Series]:
         """Return the recent figures by name, with their Unix times under `time`."""
         columns = map(_listed, self.recent.columns(1 + len(self.names)))
         return dict(zip(("time", *self.names), columns, strict=True))
@@ -97,5 +97,5 @@ class Trends(Struct, frozen=True, eq=False):
         }
 
 
-def _listed(column: Floats) -> Column:
+def _listed(column: Floats) -> Series:
     return [value if math.isfinite(value) else None for value in column.tolist()]

@@ -13,6 +13,7 @@ from typing import Protocol
 # Short ones are mostly Python, which two run no faster than one.
 HELP_AFTER = 0.02  # seconds
 LONG_TURN = 0.002  # CPU-seconds: about half a million samples
+_RECENT_WORK = 0.05  # CPU-seconds. Turns count as long if long ones made up most of these
 
 
 class Job(Protocol):
@@ -35,7 +36,8 @@ class Workers:
         self._order = itertools.count()
         self._due: dict[Job, float] = {}
         self._started: dict[Job, float] = {}
-        self._turns_are_long = self._finishing = False
+        self._long_share = 0.0
+        self._finishing = False
         self._workers = [_Worker(threading.Condition(self._lock), i > 0) for i in range(count)]
         self._threads = [
             threading.Thread(target=self._work, args=[worker], name=f"worker-{i}", daemon=True)
@@ -79,7 +81,8 @@ class Workers:
             began = time.thread_time()
             job.turn()
             with self._lock:
-                self._turns_are_long = time.thread_time() - began > LONG_TURN
+                weight = min((length := time.thread_time() - began) / _RECENT_WORK, 1.0)
+                self._long_share += weight * ((length > LONG_TURN) - self._long_share)
                 del self._started[job]
                 if job in self._due:
                     self._enqueue(job)
@@ -94,7 +97,7 @@ class Workers:
             elif not worker.helps:
                 return due
             elif self._started:
-                held_up = -math.inf if self._turns_are_long else max(self._started.values())
+                held_up = due if self._long_share > 1 / 2 else max(self._started.values())
                 return max(due, held_up) + HELP_AFTER
             else:
                 break

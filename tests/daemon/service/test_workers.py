@@ -53,3 +53,31 @@ def test_a_stalled_job_shows_and_holds_up_no_other():
     gate.set()
     workers.finish(60)
     assert (log, workers.longest_turn()) == ([stalled, hurried, resting], 0)
+
+
+class Busy:
+    """Computes for `seconds` a turn, and notes which thread did."""
+
+    def __init__(self, workers, threads, seconds, turns):
+        self.workers, self.threads, self.seconds, self.turns = workers, threads, seconds, turns
+
+    def turn(self):
+        until = time.thread_time() + self.seconds
+        while time.thread_time() < until:
+            pass
+        self.threads.append(threading.current_thread().name)
+        self.turns -= 1
+        if self.turns:
+            self.workers.call(self)
+
+
+def test_one_job_keeps_to_the_first_thread_and_a_backlog_of_long_turns_gets_help():
+    workers, alone, together = Workers(2), [], []
+    workers.start()
+    workers.call(Busy(workers, alone, 0.005, turns=10))
+    wait_for(lambda: len(alone) == 10)
+    for seconds in [0.01] * 5 + [0.0] * 20:
+        workers.call(Busy(workers, together, seconds, turns=4))
+    wait_for(lambda: len(together) == 100)
+    workers.finish(60)
+    assert (set(alone), set(together)) == ({"worker-0"}, {"worker-0", "worker-1"})
