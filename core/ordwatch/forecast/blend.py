@@ -12,7 +12,14 @@ import numpy as np
 from ordwatch.arrays import Floats
 from ordwatch.forecast import spikes, weights
 from ordwatch.forecast.results import ACTUAL, FORECAST, KERNEL, LAST, LEADER, MODELS, RECENT
-from ordwatch.forecast.weights import BLEND, BLENDED, FRESH, NO_WEIGHT, RESOLUTION, USUAL
+from ordwatch.forecast.weights import (
+    BLEND,
+    BLENDED,
+    FRESH_ERROR,
+    NO_WEIGHT,
+    RESOLUTION,
+    USUAL_ERROR,
+)
 from ordwatch.jit import kernel
 
 _REPORTED = len(MODELS)
@@ -47,13 +54,13 @@ class Blend:
     @property
     def usual_errors(self) -> tuple[float, float]:
         """The usual error of the best cheap model, and that of the kernel map."""
-        usual = self._record[USUAL].tolist()
+        usual = self._record[USUAL_ERROR].tolist()
         return min(usual[:KERNEL]), usual[KERNEL]
 
     @property
     def recent_leads(self) -> bool:
         """Whether `recent` has weight, and every other fitted model is as far behind as can be."""
-        penalties, usual = self._penalties.tolist(), self._record[USUAL].tolist()
+        penalties, usual = self._penalties.tolist(), self._record[USUAL_ERROR].tolist()
         return penalties[RECENT] < NO_WEIGHT and all(
             penalties[other] == weights.MAX_PENALTY and usual[other] > usual[RECENT]
             for other in range(BLENDED)
@@ -62,7 +69,7 @@ class Blend:
 
     def note_refit(self) -> None:
         """A model may have become far better at once, which its next few errors will show."""
-        self._record[FRESH] = 0
+        self._record[FRESH_ERROR] = 0
 
     def forgive(self) -> None:
         """Let models that were just refitted earn weight quickly. The weights stay as they are."""
@@ -113,7 +120,9 @@ def _run(
         if math.isnan(error):
             continue
 
-        least = spikes.least_leap(record[USUAL, BLEND], record[USUAL, LAST], record[RESOLUTION])
+        least = spikes.least_leap(
+            record[USUAL_ERROR, BLEND], record[USUAL_ERROR, LAST], record[RESOLUTION]
+        )
         if leader == KERNEL and low <= value <= high:
             least = math.inf  # chaos has sharp peaks of its own, which the map must see to learn
         if leap[spikes.SIZE]:

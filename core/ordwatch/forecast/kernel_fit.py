@@ -16,10 +16,12 @@ from ordwatch.forecast.polynomial import complete_design, terms_of
 from ordwatch.jit import kernel, summing_kernel
 
 # The settings that may be chosen. Below the least ridge there is only rounding error.
-LAGS = (2, 3, 4, 6, 8, 12, 16, 24)
-WIDTHS = tuple(2 ** (half / 2) for half in range(-4, 9))
+KERNEL_LAGS = (2, 3, 4, 6, 8, 12, 16, 24)
+KERNEL_WIDTHS = tuple(2 ** (half / 2) for half in range(-4, 9))
 RIDGES = tuple(10.0**power for power in range(-14, 1, 2))
-FIRST_SETTINGS = KernelSettings(median_low(LAGS), median_low(WIDTHS), median_low(RIDGES))
+FIRST_SETTINGS = KernelSettings(
+    median_low(KERNEL_LAGS), median_low(KERNEL_WIDTHS), median_low(RIDGES)
+)
 """The middle of each range, where a stream's first search starts."""
 HELD_OUT = 1 / 4
 """A model is judged on this share of the samples, the latest, and fitted to the rest."""
@@ -43,8 +45,8 @@ class KernelFit:
 
     def run(self) -> KernelMap | None:
         """Return the map, or None if these samples cannot give one."""
-        design = complete_design(self.values, self.frame, terms_of(LAGS[-1]))
-        if design.shape[1] < LAGS[-1]:  # gaps are too frequent
+        design = complete_design(self.values, self.frame, terms_of(KERNEL_LAGS[-1]))
+        if design.shape[1] < KERNEL_LAGS[-1]:  # gaps are too frequent
             return None
         early, late = np.split(design, [design.shape[1] - int(HELD_OUT * design.shape[1])], axis=1)
         trial = _thinned(early, self.start, _TRIAL)
@@ -61,10 +63,10 @@ class KernelFit:
 
 def _search(error: Callable[[KernelSettings], float], start: KernelSettings) -> KernelSettings:
     """Move one setting at a time, a step at a time, for as long as the error falls."""
-    ranges = (LAGS, WIDTHS, RIDGES)
+    ranges = (KERNEL_LAGS, KERNEL_WIDTHS, RIDGES)
 
     def settings(choice: _Choice) -> KernelSettings:
-        return KernelSettings(LAGS[choice[0]], WIDTHS[choice[1]], RIDGES[choice[2]])
+        return KernelSettings(KERNEL_LAGS[choice[0]], KERNEL_WIDTHS[choice[1]], RIDGES[choice[2]])
 
     @functools.cache
     def error_of(choice: _Choice) -> float:

@@ -9,14 +9,14 @@ from ordwatch.arrays import Floats
 from ordwatch.forecast import plateau
 from ordwatch.forecast.global_fit import Embedding
 from ordwatch.forecast.history import Frame, frame_of, without_outliers
-from ordwatch.forecast.kernel_fit import FIRST_SETTINGS, LAGS, RIDGES, KernelFit
+from ordwatch.forecast.kernel_fit import FIRST_SETTINGS, KERNEL_LAGS, RIDGES, KernelFit
 from ordwatch.forecast.kernel_map import KernelMap
 from ordwatch.forecast.polynomial import FAR, SHORT_LAGS, UNFITTED, Polynomial, evaluate, terms_of
 from ordwatch.forecast.probe import is_nonlinear
 from ordwatch.forecast.results import CORRECTED, GF, IGF, KERNEL, LINEAR, RECENT
 from ordwatch.jit import kernel
 
-_LINEAR_TERMS = terms_of(LAGS[-1])
+_LINEAR_TERMS = terms_of(KERNEL_LAGS[-1])
 _RECENT_TERMS = np.array([*((0, delay) for delay in range(SHORT_LAGS + 1)), (1, 1), (1, 2), (2, 2)])
 # Products extrapolate wildly, so they must halve the error. A quadratic map's do far more.
 _RECENT_TOLL = np.log(4) * (_RECENT_TERMS[:, 0] > 0)

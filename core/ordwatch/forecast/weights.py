@@ -29,17 +29,17 @@ BLENDED = GF
 # A blend keeps a record of errors, with a column for each model and then one for itself. Its rows
 # hold the usual error, and the mean error since the last refit.
 BLEND = BLENDED
-USUAL, FRESH = range(2)
+USUAL_ERROR, FRESH_ERROR = range(2)
 # One more column holds the signal's smallest step, and the number of samples since that refit.
-RESOLUTION, SINCE_REFIT = (USUAL, BLEND + 1), (FRESH, BLEND + 1)
+RESOLUTION, SINCE_REFIT = (USUAL_ERROR, BLEND + 1), (FRESH_ERROR, BLEND + 1)
 
 # n errors in a row are all m times smaller than usual with a chance of about m ** -n.
 _MARGINS = _LUCK ** (-1 / np.arange(1, _USUAL_SAMPLES + 1))
-_LARGEST, _TINY, _EPSILON = sys.float_info.max, sys.float_info.min, sys.float_info.epsilon
+_TINY, _EPSILON = sys.float_info.min, sys.float_info.epsilon
 
 
 def no_record() -> Floats:
-    return np.zeros((FRESH + 1, BLEND + 2))
+    return np.zeros((FRESH_ERROR + 1, BLEND + 2))
 
 
 @kernel
@@ -81,12 +81,12 @@ def record_errors(errors: Floats, record: Floats) -> None:
     record[SINCE_REFIT] += 1
     count = int(record[SINCE_REFIT])
     for model in range(BLEND + 1):
-        error, usual = errors[model], record[USUAL, model] or errors[model]
+        error, usual = errors[model], record[USUAL_ERROR, model] or errors[model]
         usual += (min(error, _USUAL_CLIP * usual + record[RESOLUTION]) - usual) / _USUAL_SAMPLES
         if count <= _USUAL_SAMPLES:
-            record[FRESH, model] += (error - record[FRESH, model]) / count
-            usual = min(usual, _MARGINS[count - 1] * record[FRESH, model] or usual)
-        record[USUAL, model] = usual
+            record[FRESH_ERROR, model] += (error - record[FRESH_ERROR, model]) / count
+            usual = min(usual, _MARGINS[count - 1] * record[FRESH_ERROR, model] or usual)
+        record[USUAL_ERROR, model] = usual
 
 
 @kernel
@@ -96,13 +96,13 @@ def charge(value: float, offers: Floats, errors: Floats, record: Floats, penalti
     due = errors
     for model in range(BLENDED):
         # A poor model is sometimes right by luck, so none is charged less than its usual error.
-        inverse = unit / max(errors[model], record[USUAL, model], _TINY)
+        inverse = unit / max(errors[model], record[USUAL_ERROR, model], _TINY)
         # This is the rate times the squared error, but it levels off at the largest penalty.
         added = 1 / (inverse * inverse / _RATE + 1 / MAX_PENALTY)
         due[model] = penalties[model] * (1 - 1 / RECENT_SAMPLES) + added
     least = min(due[LAST], due[LINEAR], due[RECENT])
     # One lucky guess in a storm must not hand the forecast to a polynomial that strays wildly.
-    if record[USUAL, CORRECTED] > record[USUAL, LINEAR]:
+    if record[USUAL_ERROR, CORRECTED] > record[USUAL_ERROR, LINEAR]:
         due[CORRECTED] = max(due[CORRECTED], least + NO_WEIGHT)
     if offers[KERNEL] == offers[LINEAR]:  # it is not fitted, and must not double that one's weight
         due[KERNEL] = max(due[KERNEL], least + NO_WEIGHT)
@@ -115,11 +115,13 @@ def charge(value: float, offers: Floats, errors: Floats, record: Floats, penalti
 @kernel
 def _unit(errors: Floats, record: Floats) -> float:
     """Return the size in which errors are charged, which is mostly the best usual error."""
-    best, nearest = record[USUAL, BLEND], errors[BLEND]
+    best, nearest = record[USUAL_ERROR, BLEND], errors[BLEND]
     for model in range(BLENDED):
-        best, nearest = min(best, record[USUAL, model]), min(nearest, errors[model])
+        best, nearest = min(best, record[USUAL_ERROR, model]), min(nearest, errors[model])
     # Where the value mostly stands still, a flicker of its last digit must not decide everything.
-    flicker = record[RESOLUTION] / _USUAL_CLIP if record[USUAL, LAST] < record[RESOLUTION] else 0.0
+    flicker = (
+        record[RESOLUTION] / _USUAL_CLIP if record[USUAL_ERROR, LAST] < record[RESOLUTION] else 0.0
+    )
     # Where every model errs widely, the charges must not all level off alike.
     storm = nearest * math.sqrt(_RATE / MAX_PENALTY)
     return float(max(best, flicker, storm))
