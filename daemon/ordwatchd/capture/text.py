@@ -19,6 +19,9 @@ from ordwatchd.formats.text import TEXT
 _HEAD_LINES = 2000  # a header may fill half of these
 _LONG_ROW = 100  # a lone row of this many numbers is a series, not a table
 _CELL_NUMBER = re.compile(r"\d[\d.eE+-]*")
+_CELL = re.compile(r"[^\s=:,;]+")
+_LOOSE_SIGN = re.compile(r"(?<![^\s=:,;])([-+]) +(?=\.?\d)")
+_SIGNED_LINES = 2000  # that are searched for such signs
 _ARRIVAL = re.compile(r"^\d\d:\d\d:\d\d\.\d{3} -> ", re.MULTILINE)  # Arduino's serial monitor
 
 
@@ -40,6 +43,9 @@ def read_text(
         head = _ARRIVAL.sub("", head)
         pieces = (_ARRIVAL.sub("", piece) for piece in cut_after(pieces, "\n", MAX_LINE))
     lines = _lines(head, whole)
+    if _has_loose_signs(lines[-_SIGNED_LINES:]):
+        head, lines = _with_signs(head), [*map(_with_signs, lines)]
+        pieces = map(_with_signs, cut_after(pieces, "\n", MAX_LINE))
     if options.channels > 1 and not options.column and has_a_column_each(file, lines, options):
         options = replace(options, flatten=True)
     one_row = "\n" not in head.strip() and len(_CELL_NUMBER.findall(head)) >= _LONG_ROW
@@ -48,6 +54,25 @@ def read_text(
     if has_pairs(sample := sample_of(file, lines), options.column):
         return read_pairs(file, pieces, lines, options)
     return read_table(file, pieces, find_layout(file, lines, sample, options))
+
+
+def _has_loose_signs(lines: list[str]) -> bool:
+    """Tell a sign that stands apart, as balances print it, from a dash or a missing value."""
+    text = "\n".join(lines)
+    if "- " not in text and "+ " not in text:
+        return False
+    shapes = {
+        ("".join(_LOOSE_SIGN.findall(line)), len(_CELL.findall(_with_signs(line))))
+        for line in lines[len(lines) // 2 :]
+        if line.strip()
+    }
+    signs, counts = {signs for signs, _ in shapes}, {count for _, count in shapes}
+    # A dash in every line may only separate. One that stands for a cell shortens its line.
+    return len(counts) == 1 and (len(signs) > 1 or signs == {"+"} or "=- " in text)
+
+
+def _with_signs(text: str) -> str:
+    return _LOOSE_SIGN.sub(r"\1", text)
 
 
 def _lines(head: str, whole: bool) -> list[str]:

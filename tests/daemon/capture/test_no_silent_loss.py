@@ -130,3 +130,21 @@ def test_both_commands_say_what_they_skipped(tmp_path):
 def test_a_lone_counter_is_pointed_out(tmp_path):
     assert "as a time or a counter does" in run("analyze", saved(tmp_path, rows("{i}"))).stdout
     assert "a counter does" not in run("analyze", saved(tmp_path, rows("{v}"))).stdout
+
+
+SIGNED = np.round(np.random.default_rng(2).normal(0, 30, 400), 1)
+
+
+@pytest.mark.parametrize("plus", "+ ")
+@pytest.mark.parametrize(
+    "line", ["{s}{v:7.1f}", "w={s}{v:6.1f} g", "N {s}{v:7.1f} g", "{i},{s} {v}", "W: {s} {v}"]
+)
+def test_a_sign_that_stands_apart_belongs_to_its_number(tmp_path, line, plus):
+    lines = (line.format(i=i, s="-" if v < 0 else plus, v=abs(v)) for i, v in enumerate(SIGNED))
+    assert np.array_equal(read(saved(tmp_path, "\n".join(lines))), SIGNED)
+
+
+@pytest.mark.parametrize("line", ["- {v}", "10:00:00.{i:03} - {v}", "{flag} {v}"])
+def test_a_dash_that_separates_or_stands_for_a_cell_is_no_sign(tmp_path, line):
+    lines = (line.format(i=i, flag="-x"[i % 3 == 0], v=abs(v)) for i, v in enumerate(SIGNED))
+    assert np.array_equal(read(saved(tmp_path, "\n".join(lines))), abs(SIGNED))
