@@ -62,7 +62,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: ordwatch
-          image: registry.example.com/ordwatch:0.2.0.dev0
+          image: registry.example.com/ordwatch:0.2.0
           args: [run, /etc/ordwatch/$(POD_NAME).yaml]
           env:
             - name: POD_NAME

@@ -4,6 +4,7 @@ Every check is on. A row misses its target unless every sample was analysed and 
 `ok`, with no alarm on the way.
 """
 
+import functools
 import itertools
 
 from ordwatch.sources import generate
@@ -26,15 +27,21 @@ ENTRY |= {"stale_after": 3600}
 LEAD_IN = 18 << 16  # samples. A stream's first 2^20 are all looked at closely, which costs more
 
 
+@functools.cache
+def fast_source():
+    """Return its bytes a second: 8 times those that `rngtest` checks."""
+    return 8 * rngtest_rate()
+
+
 def one_stream(colour="white", size=load.MESSAGE, rate=None, seconds=2, bursts=False, **keys):
     """Return the samples analysed in a CPU-second, any trouble, and the peak memory.
 
-    Unless a `rate` of samples is given, the source sends 8 times the bytes that `rngtest` checks.
+    Unless a `rate` of samples is given, it is the `fast_source`.
     """
     entry = ENTRY | keys
     format = FORMATS[entry["format"]]
     each = format.samples_in(size) or size // 8
-    pace = rate / each if rate else 8 * rngtest_rate() / size
+    pace = rate / each if rate else fast_source() / size
     packets = load.packets(["s"], load.noise(entry["format"], each, colour))
     early, count = int(max(pace, LEAD_IN / each)), int(pace * seconds)
     with load.running(entry) as rig:

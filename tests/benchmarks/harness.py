@@ -1,6 +1,5 @@
 """What every benchmark shares: CPU timing, the `rngtest` peer, and the row it reports."""
 
-import functools
 import os
 import resource
 import subprocess
@@ -42,7 +41,7 @@ def speed(rate):
 
 
 def against_rngtest(work, rate, target=None):
-    peer = rngtest_rate()
+    peer = rngtest_rate()  # timed anew beside each row, as a shared machine's speed drifts
     cells = work, f"{rate / 1e6:.0f} MB/s", f"`rngtest` {peer / 1e6:.1f} MB/s"
     return at_least(*cells, rate / peer, target) if target else Row(*cells, f"{rate / peer:.3g}×")
 
@@ -66,7 +65,6 @@ def child_cpu_seconds(command, stdin=b""):
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
-@functools.cache
 def rngtest_rate():
     """Return the bytes that `rngtest` checks in a CPU-second: the median of three runs."""
     data = os.urandom(30_000_000)

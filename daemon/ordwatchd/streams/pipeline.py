@@ -100,10 +100,12 @@ class Pipeline:
         if setup is not self._setup:
             self._set_up(setup)
         before, failure, strides = self._intake.samples, None, (1, 1)
+        messages = len(delivery.items) - delivery.items.count(None)
         fired: list[Alarm] = []
         runs: list[Run] = []
         try:
             runs = self._intake.runs(delivery)
+            delivery.items.clear()  # their memory is free for the analysis to use
             self._throughput = self._throughput.after(samples_in(runs), now)
             strides = self._pace.strides(self._throughput.rate, setup.entry.uses_forecasts)
             describe_origin(self._origin, setup.entry, self._intake.longest_message)
@@ -125,7 +127,7 @@ class Pipeline:
                 throughput=self._throughput,
                 forecast_share=1 / strides[1],
                 samples=self._intake.samples - before,
-                messages=len(delivery.items) - delivery.items.count(None),
+                messages=messages,
                 arrival=delivery.arrival,
             )
         )
