@@ -125,7 +125,7 @@ def _run(
         )
         if leader == KERNEL and low <= value <= high:
             least = math.inf  # chaos has sharp peaks of its own, which the map must see to learn
-        if leap[spikes.SIZE]:
+        if leap[spikes.SIZE] and not spikes.dwarfs_leap(leap, value, forecast, least):
             believed[before] = spikes.close_leap(leap, votes, value)
             if believed[before] == values[before] and unbroken:  # the leap was a step
                 missed = abs(value - table[leader, t]) > max(least, spikes.SHARP * step)

@@ -60,6 +60,14 @@ def open_leap(
 
 
 @kernel
+def dwarfs_leap(leap: Floats, value: float, forecast: float, least: float) -> bool:
+    """Whether the next sample is a far larger leap of its own, and so cannot judge the open one."""
+    size = abs(value - forecast)
+    apart = min(size, abs(value - leap[_VALUE]))
+    return bool(least < size < math.inf and apart > SHARP * leap[SIZE])
+
+
+@kernel
 def close_leap(leap: Floats, votes: Votes, value: float) -> float:
     """Judge the open leap by the next sample, and return what to believe of it for good."""
     leapt, expected = leap[_VALUE], leap[_EXPECTED]

@@ -76,3 +76,15 @@ def test_a_model_that_lost_sight_of_a_step_does_not_come_back_with_the_old_level
         x = signals.noise(2400, seed)
         x[2200:] += height * abs(x).max()
         assert errors(x)[2202:].max() < 10
+
+
+@pytest.mark.parametrize("name", SOURCES)
+@pytest.mark.parametrize("lasts", [1, LENGTH])
+def test_a_spike_right_after_a_smaller_leap_is_not_followed(name, lasts):
+    """Real sensors make small leaps of their own all the time."""
+    x = SOURCES[name](LENGTH, 5)
+    worst, at = errors(x)[SETTLED:].max(), np.arange(400, LENGTH, 300)
+    x[at[5] - 1 :][:lasts] += 5 * worst
+    worst = errors(x)[SETTLED:].max()
+    x[at] += 100 * worst
+    assert np.delete(errors(x), at)[at[3] - 3 :].max() <= 5 * worst
