@@ -17,11 +17,11 @@ from ordwatchd.formats.hex import HEX, bare
 from ordwatchd.formats.numbers import type_for
 
 _DIGITS = b"0123456789abcdefABCDEF"
-_HEX_PAIRS = re.compile(rb"(?:\s|[0-9a-fA-F]{2})*+")
+_HEX_PAIRS = re.compile(rb"(?>\s|[0-9a-fA-F]{2})*+")
 _SHOWN = 4096  # characters that a format is recognised from
 _WIDEST = 16  # digits in a word
 _BY_CHANCE = 3  # different decimal numbers, such as 100, 101 and 110, may have no digit above 1
-_HEADER = re.compile(r"(?:(?:[#%/].*|(?=.*[g-wyz]).*|(?:adc|dac)|[ \t]*)\n)++", re.IGNORECASE)
+_HEADER = re.compile(r"(?>(?:[#%/].*|(?=.*[g-wyz]).*|(?:adc|dac)|[ \t]*)\n)++", re.IGNORECASE)
 
 
 def header_lines(head: str) -> int:
@@ -118,7 +118,7 @@ def _hex_groups(head: str) -> list[bytes]:
 
 def looks_like_bits(head: str) -> bool:
     """Accept a long string, or groups of eight or more: with leading zeros, not decimal numbers."""
-    long, grouped = r"[01]{20}[01\s]*", r"(?=(?:1+[01]*+\s+)*+0)(?:[01]{8,}+\s+){20}[01\s]*"
+    long, grouped = r"[01]{20}[01\s]*", r"(?=(?>1+[01]*+\s+)*+0)(?:[01]{8,}+\s+){20}[01\s]*"
     return bool(re.fullmatch(rf"\s*(?:{long}|{grouped})", head[:_SHOWN]))
 
 

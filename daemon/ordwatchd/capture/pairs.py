@@ -24,12 +24,12 @@ from ordwatchd.capture.options import CaptureOptions
 from ordwatchd.capture.table import read_table
 
 _NAME = r"(?<![\w.])([^\W\d][\w.-]{0,63}+) ?[:=] *+"
-_VALUE = r'([-+.]*+\d(?:[^\s,;|"]|,(?=\d))*+|[^\s,;|"=:]*+(?![=:]))'
+_VALUE = r'([-+.]*+\d(?>[^\s,;|"]|,(?=\d))*+|[^\s,;|"=:]*+(?![=:]))'
 _UNIT_APART = r'(?: ([^\W\d][^\s,;|=:"]*+)(?! ?[:=]))?'
 # A bare number after a value may be more of it, unless it is a date, a clock or a Unix time.
 _MORE = rf"(?=((?:[\s,;]++(?!{STAMP.pattern}|\d{{10}})[-+.]*+\d)?))"
 _PAIR = re.compile(_NAME + _VALUE + _MORE + _UNIT_APART)
-_UNIT = re.compile(r"(?<=\d)(?:[^\W\d]|[°%/])++$")
+_UNIT = re.compile(r"(?<=\d)(?>[^\W\d]|[°%/])++$")
 _THOUSANDS = re.compile(r"(?<=\d)\s\d{3}\b")
 _SEVERAL = "gives {} several numbers; give each a one-word name, and use no thousands separators"
 

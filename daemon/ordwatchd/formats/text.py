@@ -12,7 +12,7 @@ from ordwatchd.formats.numbers import FLOATS, PIECE_BYTES, Cell, NumberDecoder, 
 
 _COMMA, _SEMICOLON, _UNDERSCORE = b",;_"  # as numbers, for which `in` is several times faster
 _SEPARATORS = bytes.maketrans(b",;", b"  ")
-_DECIMAL_COMMAS = re.compile(rb"(?:\s*+[-+]?\d++(?:,\d++(?:[eE][-+]?\d++)?)?(?:,?[\s;]++|\Z))++")
+_DECIMAL_COMMAS = re.compile(rb"(?>\s*+[-+]?\d++(?:,\d++(?:[eE][-+]?\d++)?)?(?:,?[\s;]++|\Z))++")
 _INNER_COMMA = re.compile(rb",\d")
 _EMPTY_CELL = re.compile(rb"(?<![^,;\n])[ \t]*+(?=[,;])")
 _CELL_END = re.compile(rb"[,;\n]|\s(?=[^\s,;])")
