@@ -10,7 +10,7 @@ from ordwatch.jit import kernel
 _PARTS = 16  # of a block
 _SPOILED_PARTS = 4  # a bit that changes in no more of them is stuck, but for glitches
 _PART = BLOCK // _PARTS
-_PROBES, _MOSTLY_WHOLE = 16, 12  # samples that tell whether a block of floats holds codes
+_PROBES = 16  # samples that tell whether a block of floats holds codes
 
 
 def _as_codes(blocks: Samples) -> Samples:
@@ -18,16 +18,16 @@ def _as_codes(blocks: Samples) -> Samples:
 
     ADC codes arrive so from text, and a float's own bits do not line up with the ADC's.
 
-    >>> _as_codes(np.array([[3.0, 200.0] * 8]))[0, :2].tolist()
-    [3, 200]
+    >>> _as_codes(np.array([[3.0, 200.0]])).tolist()
+    [[3, 200]]
     """
     words = as_words(blocks)
     if blocks.dtype.kind != "f":
         return words
     probes, exact = blocks[:, :_PROBES], 2 ** np.finfo(blocks.dtype).nmant
-    if np.count_nonzero(integral := probes == np.rint(probes)) <= _MOSTLY_WHOLE:
+    if not np.count_nonzero(integral := probes == np.rint(probes)):
         return words
-    whole = (integral & (np.abs(probes) < exact)).sum(axis=1) > _MOSTLY_WHOLE
+    whole = (integral & (np.abs(probes) < exact)).mean(axis=1) > 0.75
     if not whole.any():
         return words
     words = words.copy()
