@@ -1,4 +1,4 @@
-"""A histogram of bytes, which takes no longer when most of them are alike."""
+"""A histogram of bytes, which stays fast when most of them are alike."""
 
 import numpy as np
 from numpy.typing import NDArray

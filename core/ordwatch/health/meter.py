@@ -163,13 +163,14 @@ class Meter:
                 return latest
         if len(rows):
             return overall
-        if self._past.dtype.kind == "f" and not (self._on_grid or self._on_grid_now)():
+        if self._past.dtype.kind == "f" and not self._is_gridded():
             return Guessed(None, NO_GRID)
         sensor = "set by the commonest value; a sensor's readings are guessed no further"
         return overall if self._taken or bits is None else Guessed(bits, sensor)
 
-    def _on_grid_now(self) -> bool:
-        return _on_a_grid(self._tally.values())
+    def _is_gridded(self) -> bool:
+        """Go by a sensor's values as of its last `_GRID_EVERY` readings, or else by the present."""
+        return self._on_grid() if self._on_grid else _on_a_grid(self._tally.values())
 
     def _looks_closely(self, number: int) -> bool:
         return number < CLOSE_LOOK or self._guessers.timetable.alert

@@ -30,11 +30,10 @@ class Recent:
 
     def add(self, samples: Samples) -> None:
         """Take the next finite samples: of noise, whole blocks."""
-        if len(samples) >= self._length:
-            self._samples, self._figures = samples[-self._length :].copy(), None
-        elif len(samples):
-            self._samples, self._figures = np.concatenate((self._samples, samples)), None
-            self._samples = self._samples[-self._length :]
+        if len(samples):
+            latest = samples[-self._length :]
+            kept = self._samples[max(len(self._samples) + len(latest) - self._length, 0) :]
+            self._samples, self._figures = np.concatenate((kept, latest)), None
 
     def add_surveyed(self, blocks: Table, scale: Scale) -> None:
         """Take blocks that have been measured already."""

@@ -21,7 +21,6 @@ _LONG_ROW = 100  # a lone row of this many numbers is a series, not a table
 _CELL_NUMBER = re.compile(r"\d[\d.eE+-]*")
 _CELL = re.compile(r"[^\s=:,;]+")
 _LOOSE_SIGN = re.compile(r"(?<![^\s=:,;])([-+]) +(?=\.?\d)")
-_SIGNED_LINES = 2000  # that are searched for such signs
 _ARRIVAL = re.compile(r"^\d\d:\d\d:\d\d\.\d{3} -> ", re.MULTILINE)  # Arduino's serial monitor
 
 
@@ -43,7 +42,7 @@ def read_text(
         head = _ARRIVAL.sub("", head)
         pieces = (_ARRIVAL.sub("", piece) for piece in cut_after(pieces, "\n", MAX_LINE))
     lines = _lines(head, whole)
-    if _has_loose_signs(lines[-_SIGNED_LINES:]):
+    if _has_loose_signs(lines):
         head, lines = _with_signs(head), [*map(_with_signs, lines)]
         pieces = map(_with_signs, cut_after(pieces, "\n", MAX_LINE))
     if options.channels > 1 and not options.column and has_a_column_each(file, lines, options):

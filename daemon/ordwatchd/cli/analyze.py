@@ -9,8 +9,7 @@ from typer import Context, Exit, Option
 
 from ordwatchd.cli import options
 from ordwatchd.cli.capture_options import Decimal, Delimiter, Flatten, SkipRows, capture_options
-
-TOO_SHORT = 3  # the exit status
+from ordwatchd.errors import TOO_SHORT
 
 
 def analyze(

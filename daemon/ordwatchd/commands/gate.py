@@ -10,13 +10,13 @@ from typing import BinaryIO
 from ordwatch import Alarm, Monitor, Severity
 from ordwatch.arrays import Samples
 from ordwatchd.config import Limits
-from ordwatchd.errors import UserError
+from ordwatchd.errors import TOO_SHORT, UserError
 from ordwatchd.formats import Format, Rejected
 from ordwatchd.inputs.local.framing import Framing
 from ordwatchd.runtime.allocator import keep_scratch_memory
 from ordwatchd.runtime.pipes import widen_pipe
 
-PASSED, STOPPED, TOO_SHORT = 0, 1, 3
+PASSED, STOPPED = 0, 1
 _READ_BYTES = 1 << 20  # enough to hide the fixed cost of a feed
 
 

@@ -3,7 +3,7 @@
 import math
 import threading
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from ordwatchd.streams.sequence import HEADER_BYTES, Redeliveries, index_of
 
 OVERHEAD = 64  # bytes that a waiting message costs beyond its payload
 # A rest is divided into this many beats, and every stream's turn is put off until the next beat.
-# Turns that run back to back find the caches warm, and cost a third less.
+# Turns that run back to back find the caches warm.
 _BEATS = 10
 
 
@@ -31,7 +31,7 @@ class Delivery(NamedTuple):
 
     dropped: Dropped | None
     items: list[bytes | None]
-    rejected: dict[str, int]
+    rejected: Counter[str]
     arrival: float
     """When the newest message came."""
 
@@ -67,7 +67,7 @@ class Inbox:
         self._label, self._budget, self._call = label, budget, call
         self._items: deque[bytes | None] = deque()
         self._dropped: Dropped | None = None
-        self._rejected: dict[str, int] = {}
+        self._rejected: Counter[str] = Counter()
         self._redeliveries: Redeliveries | None = None
         self._size = self._turn_bytes = 0
         self._arrival = self._taken = 0.0
@@ -113,7 +113,7 @@ class Inbox:
                 while self._size > left:
                     items.append(self._pop())
             delivery = Delivery(self._dropped, items, self._rejected, self._arrival)
-            self._dropped, self._rejected, self._taken = None, {}, time.monotonic()
+            self._dropped, self._rejected, self._taken = None, Counter(), time.monotonic()
         if self._size:
             self._call_worker()
         return delivery
@@ -148,7 +148,7 @@ class Inbox:
 
     def _reject(self, rejection: Rejected) -> None:
         with self._budget.lock:
-            self._rejected[rejection.reason] = self._rejected.get(rejection.reason, 0) + 1
+            self._rejected[rejection.reason] += 1
             if rejection.gap:
                 self._append_gap()
         self._budget.warn_of(self._label, rejection)

@@ -56,8 +56,7 @@ class Intake:
 
     def runs(self, delivery: Delivery) -> list[Run]:
         """Return as few runs as the gaps allow, since each feed has a fixed cost."""
-        for reason, count in delivery.rejected.items():
-            self._rejected[reason] += count
+        self._rejected.update(delivery.rejected)
         groups = groupby(self._parts(delivery), key=lambda part: part is None)
         return [None if gap else self._join(list(group)) for gap, group in groups]
 

@@ -103,8 +103,6 @@ class Batcher:
 
 def finite_only(samples: Samples) -> tuple[Samples, Ints | None]:
     """Return the finite samples, and their places if that is not all of them."""
-    if samples.dtype.kind != "f" or np.count_nonzero(finite := np.isfinite(samples)) == len(
-        samples
-    ):
+    if samples.dtype.kind != "f" or (finite := np.isfinite(samples)).all():
         return samples, None
     return as_samples(samples[finite]), np.flatnonzero(finite)

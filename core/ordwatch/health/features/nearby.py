@@ -48,7 +48,7 @@ def neighbours(data: Bytes, start: int, end: int, flags: Bytes, matches: Ints, f
 
 @kernel
 def _flagged(eights: NDArray[np.uint64]) -> np.uint64:
-    """Return a bit for each of up to 64 words that is not 0. Nearly all are."""
+    """Return a bit for each of up to 64 words that is not 0. Few words have one."""
     bits = np.uint64(0)
     for i in range(len(eights)):
         bits |= np.uint64(eights[i] != 0) << np.uint64(i)

@@ -12,9 +12,7 @@ HOLD = 16384  # samples with no long run, after which the alarm clears
 
 _RUN, _LONGEST, _ACTIVE, _CLEAR_AT = range(4)
 _SHORTEST = 4  # runs up to this length are not looked for, which lets the search skip ahead
-_LONGEST_SIFTED = (
-    32  # bytes: for runs up to this length, comparing all samples is faster than probing
-)
+_LONGEST_SIFTED = 32  # bytes: for runs up to this long, comparing all is faster than probing
 _SIFTED = 1024  # samples at a time
 _AHEAD = 8192  # samples
 

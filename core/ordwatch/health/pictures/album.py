@@ -58,10 +58,7 @@ class Album:
         if len(blocks):
             self._blocks, self._end = self._blocks + len(blocks), int(ends[-1]) + 1
             last = blocks[-len(self._ring) :]
-            first = (self._blocks - len(last)) % len(self._ring)
-            ahead = min(len(self._ring) - first, len(last))
-            self._ring[first : first + ahead] = last[:ahead]
-            self._ring[: len(last) - ahead] = last[ahead:]
+            self._ring[np.arange(self._blocks - len(last), self._blocks) % len(self._ring)] = last
 
     def _well_before(self, blocks: Samples) -> Samples | None:
         """Return the older half of what is kept once `blocks` are: a fault precedes its alarm."""
